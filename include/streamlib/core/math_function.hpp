@@ -8,6 +8,7 @@
 namespace streamlib::detail {
 
 /// The functions of <cmath> whose operands and result all have one floating-point type. The tracer composes the rest.
+/// Those before cbrt are exact, and so give the same bits on every device.
 enum class MathFunction : std::uint8_t {
   abs,
   copysign,
