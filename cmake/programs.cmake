@@ -1,0 +1,48 @@
+# How the project's own tests, examples and benchmarks are built and run. None of it reaches a consumer.
+set(CMAKE_CXX_STANDARD 20 CACHE STRING "The C++ standard of the project's own programs")
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra>")
+
+set(STREAMLIB_TEST_DEVICES "cpu;opencl" CACHE STRING "The values of STREAMLIB_DEVICE that each test runs with")
+if(NOT STREAMLIB_WITH_OPENCL)
+  set(STREAMLIB_TEST_DEVICES cpu)
+endif()
+
+set(STREAMLIB_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where tests keep the programs that drivers build")
+# Idle threads sleep, as tests run side by side.
+set(STREAMLIB_TEST_ENVIRONMENT XDG_CACHE_HOME=${STREAMLIB_TEST_CACHE} OMP_WAIT_POLICY=passive)
+
+# Parsing the library is most of the cost of a small program, so they all share one precompiled header.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(streamlib_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(streamlib_precompiled PRIVATE streamlib::streamlib)
+target_precompile_headers(streamlib_precompiled PRIVATE <streamlib/stream.hpp>)
+
+# streamlib_add_program(<target> <source>...), for a program that adds no compiler flags of its own.
+function(streamlib_add_program target)
+  add_executable(${target} ${ARGN})
+  target_link_libraries(${target} PRIVATE streamlib::streamlib)
+  target_precompile_headers(${target} REUSE_FROM streamlib_precompiled)
+endfunction()
+
+# streamlib_add_device_tests(<name> <command>...) adds the test <name>.<device> for each back end, labelled <device>.
+function(streamlib_add_device_tests name)
+  foreach(device IN LISTS STREAMLIB_TEST_DEVICES)
+    set(directory ${CMAKE_CURRENT_BINARY_DIR}/${device})
+    file(MAKE_DIRECTORY ${directory})
+    add_test(NAME ${name}.${device} COMMAND ${ARGN} WORKING_DIRECTORY ${directory})
+    set_tests_properties(${name}.${device} PROPERTIES LABELS ${device} TIMEOUT 900
+                         ENVIRONMENT "STREAMLIB_DEVICE=${device};${STREAMLIB_TEST_ENVIRONMENT}")
+  endforeach()
+endfunction()
+
+# streamlib_add_mpi_tests(<name> <ranks> <target> <argument>...) does the same under mpiexec, on this machine.
+function(streamlib_add_mpi_tests name ranks target)
+  # Open MPI otherwise refuses root, as in a container, and more ranks than cores.
+  list(APPEND STREAMLIB_TEST_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+       OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+       OMPI_MCA_mpi_yield_when_idle=1)
+  streamlib_add_device_tests(${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
+                             $<TARGET_FILE:${target}> ${MPIEXEC_POSTFLAGS} ${ARGN})
+endfunction()

@@ -1,0 +1,37 @@
+// What every test file includes: the library, and Catch2 2.13 or 3 under one set of names.
+#pragma once
+#include <cstdlib>
+#include <streamlib/stream.hpp>
+#include <string>
+
+#if __has_include(<catch2/catch_all.hpp>)
+#include <catch2/catch_all.hpp>
+using Catch::Approx;
+using Catch::Matchers::ContainsSubstring;
+#else
+#include <catch2/catch.hpp>
+inline auto ContainsSubstring(const std::string& part) { return Catch::Matchers::Contains(part); }
+#endif
+
+using namespace streamlib;
+
+/// Whether this run's default device is the built-in CPU back end.
+inline bool on_cpu_back_end() { return default_device().name() == Device::cpu().name(); }
+
+/// Says that a test is about to return for want of a device. CI has every device that tests need, so there it fails.
+inline void report_skip(const std::string& reason) {
+  if (std::getenv("CI") != nullptr) FAIL("cannot skip in CI: " << reason);
+  WARN("skipped: " << reason);
+}
+
+/// The message of the `Error` that `action` throws. The test fails if it throws none.
+template <class Action>
+std::string error_of(Action action) {
+  try {
+    action();
+  } catch (const Error& error) {
+    return error.what();
+  }
+  FAIL("no Error was thrown");
+  return {};
+}
