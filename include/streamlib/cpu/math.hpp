@@ -175,7 +175,7 @@ auto resized(V x, std::index_sequence<lane...> /*lanes*/) {
 
 /// V is float, double, or a vector of them no wider than a register.
 template <MathFunction f, class V>
-[[gnu::always_inline]] inline V lane_math(V a, V b = {}, V c = {}) {
+[[gnu::always_inline]] inline V lane_math(V a, V b = V{}, V c = V{}) {
   using namespace vector_math;
   if constexpr (std::is_floating_point_v<V>) {
     if constexpr (f == MathFunction::fma) return std::fma(a, b, c);
