@@ -1,0 +1,152 @@
+#pragma once
+
+#include <array>
+#include <complex>
+#include <cstddef>
+#include <type_traits>
+
+#include <streamlib/core/vec.hpp>
+
+// An element is a scalar, or a tree of fields whose leaves are scalars. Kernels see only the leaves.
+
+namespace streamlib::detail {
+
+template <class T>
+concept Scalar = std::is_arithmetic_v<T> && sizeof(T) <= 8 && !std::is_same_v<T, long double> &&
+                 std::is_same_v<T, std::remove_cv_t<T>>;
+
+/// Describes a composite type T.
+/// - `Fields<Wrap>` has the fields of T, each of type `Wrap<Field>`.
+/// - `for_each(visit, objects...)` calls `visit(std::type_identity<Field>, offset, objects.field...)` for each field.
+///   An object is a T or a `Fields`.
+template <class T>
+struct Structure {
+  static constexpr bool is_valid = false;
+  template <template <class> class>
+  struct Fields {};
+  static constexpr void for_each(const auto&...) {}
+};
+
+template <class T>
+concept Composite = Structure<T>::is_valid;
+
+template <class T>
+concept ElementType = Scalar<T> || Composite<T>;
+
+template <class T>
+constexpr bool require_element() {
+  static_assert(ElementType<T>,
+                "streamlib: this is not an element type. For a struct, write STREAMLIB_STRUCT(Name, field...) after "
+                "it, at global scope");
+  return true;
+}
+
+/// Calls `visit(std::type_identity<Leaf>, offset in bytes, objects.leaf...)` for each leaf of T, in memory order.
+template <class T, class Visit, class... Objects>
+constexpr void for_each_leaf(const Visit& visit, int offset, Objects&&... objects) {
+  if constexpr (Scalar<T>) {
+    visit(std::type_identity<T>{}, offset, objects...);
+  } else {
+    Structure<T>::for_each(
+        [&]<class Field>(std::type_identity<Field>, std::size_t at, auto&&... fields) {
+          for_each_leaf<Field>(visit, offset + static_cast<int>(at), fields...);
+        },
+        objects...);
+  }
+}
+
+template <class T, int N>
+struct ArrayStructure {
+  static constexpr bool is_valid = ElementType<T> && N > 0;
+  template <template <class> class Wrap>
+  using Fields = Vec<Wrap<T>, N>;
+  static constexpr void for_each(const auto& visit, auto&... objects) {
+    for (int i = 0; i < N; ++i) visit(std::type_identity<T>{}, i * sizeof(T), objects[i]...);
+  }
+};
+template <class T, int N>
+struct Structure<Vec<T, N>> : ArrayStructure<T, N> {};
+template <class T, std::size_t N>
+struct Structure<T[N]> : ArrayStructure<T, N> {};
+template <class T, std::size_t N>
+struct Structure<std::array<T, N>> : ArrayStructure<T, N> {};
+
+template <std::floating_point T>
+struct Structure<std::complex<T>> {
+  static constexpr bool is_valid = Scalar<T>;
+  template <template <class> class Wrap>
+  struct Fields {
+    Wrap<T> re, im;
+  };
+  static constexpr void for_each(const auto& visit, auto&... objects) {
+    visit(std::type_identity<T>{}, 0, part<false>(objects)...);
+    visit(std::type_identity<T>{}, sizeof(T), part<true>(objects)...);
+  }
+
+ private:
+  template <bool imaginary, class Object>
+  static constexpr decltype(auto) part(Object& object) {
+    if constexpr (std::is_same_v<const Object, const std::complex<T>>)
+      return imaginary ? object.imag() : object.real();
+    else
+      return (imaginary ? object.im : object.re);
+  }
+};
+
+/// Whether the fields were named in the order of their declaration, and lie where a device can load them.
+template <class Described>
+constexpr bool is_laid_out_in_order() {
+  bool is_good = true;
+  std::size_t end = 0;
+  Described::for_each([&]<class Field>(std::type_identity<Field>, std::size_t offset) {
+    is_good = is_good && require_element<Field>() && offset >= end && offset % alignof(Field) == 0;
+    end = offset + sizeof(Field);
+  });
+  return is_good;
+}
+
+}  // namespace streamlib::detail
+
+// Applies `each(Name, field)` to up to 256 fields.
+#define STREAMLIB_EACH(each, Name, ...) STREAMLIB_RESCAN_64(STREAMLIB_EACH_STEP(each, Name, __VA_ARGS__))
+#define STREAMLIB_EACH_STEP(each, Name, field, ...) \
+  each(Name, field) __VA_OPT__(STREAMLIB_EACH_AGAIN STREAMLIB_PARENTHESES(each, Name, __VA_ARGS__))
+#define STREAMLIB_EACH_AGAIN() STREAMLIB_EACH_STEP
+#define STREAMLIB_PARENTHESES ()
+#define STREAMLIB_RESCAN_64(...) \
+  STREAMLIB_RESCAN_8(STREAMLIB_RESCAN_8(STREAMLIB_RESCAN_8(STREAMLIB_RESCAN_8(__VA_ARGS__))))
+#define STREAMLIB_RESCAN_8(...) \
+  STREAMLIB_RESCAN_2(STREAMLIB_RESCAN_2(STREAMLIB_RESCAN_2(STREAMLIB_RESCAN_2(__VA_ARGS__))))
+#define STREAMLIB_RESCAN_2(...) STREAMLIB_RESCAN(STREAMLIB_RESCAN(STREAMLIB_RESCAN(STREAMLIB_RESCAN(__VA_ARGS__))))
+#define STREAMLIB_RESCAN(...) __VA_ARGS__
+
+#define STREAMLIB_FIELD_MEMBER(Name, field) StreamlibWrap<decltype(Name::field)> field;
+#define STREAMLIB_FIELD_PARAMETER(Name, field) const StreamlibWrap<decltype(Name::field)>&field##_value,
+#define STREAMLIB_FIELD_ASSIGNMENT(Name, field) this->field = field##_value;
+#define STREAMLIB_FIELD_VISIT(Name, field) \
+  streamlib_visit(std::type_identity<decltype(Name::field)>{}, offsetof(Name, field), streamlib_objects.field...);
+
+/// Makes a struct an element type. Write it at global scope, with every field, in order.
+#define STREAMLIB_STRUCT(Name, ...)                                                                                 \
+  template <>                                                                                                       \
+  struct streamlib::detail::Structure<Name> {                                                                       \
+    static constexpr bool is_valid = true;                                                                          \
+    template <template <class> class StreamlibWrap>                                                                 \
+    struct Fields {                                                                                                 \
+      STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, Name, __VA_ARGS__)                                                     \
+      constexpr Fields() = default;                                                                                 \
+      constexpr Fields(STREAMLIB_EACH(STREAMLIB_FIELD_PARAMETER, Name, __VA_ARGS__) std::nullptr_t = nullptr) {     \
+        STREAMLIB_EACH(STREAMLIB_FIELD_ASSIGNMENT, Name, __VA_ARGS__)                                               \
+      }                                                                                                             \
+    };                                                                                                              \
+    static constexpr void for_each(const auto& streamlib_visit, auto&... streamlib_objects) {                       \
+      STREAMLIB_EACH(STREAMLIB_FIELD_VISIT, Name, __VA_ARGS__)                                                      \
+    }                                                                                                               \
+    static void STREAMLIB_STRUCT_must_name_every_field(Name& streamlib_object) {                                    \
+      [[maybe_unused]] auto& [__VA_ARGS__] = streamlib_object;                                                      \
+    }                                                                                                               \
+  };                                                                                                                \
+  static_assert(std::is_trivially_copyable_v<Name> &&                                                               \
+                    streamlib::detail::is_laid_out_in_order<streamlib::detail::Structure<Name>>(),                  \
+                "streamlib: STREAMLIB_STRUCT takes a trivially copyable struct that is not packed, and its fields " \
+                "in the order of their declaration");

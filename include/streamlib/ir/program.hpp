@@ -1,0 +1,177 @@
+#pragma once
+
+#include <cstdint>
+
+#include <streamlib/core/box.hpp>
+#include <streamlib/core/edge.hpp>
+#include <streamlib/core/list.hpp>
+#include <streamlib/ir/operation.hpp>
+#include <streamlib/ir/type.hpp>
+
+namespace streamlib::detail {
+
+/// An operation without its operands. The table in operation.hpp says what each member means to each operation.
+/// These types have no member initialisers, since large arrays of them must be cheap in constant evaluation.
+struct Instruction {
+  Op op;
+  Type type;  ///< Of the result; for an effect, of the value.
+  std::uint8_t variant;
+  int argument;
+  int field;  ///< The offset of a leaf in its element, in bytes.
+  std::uint64_t immediate;
+
+  friend constexpr bool operator==(const Instruction&, const Instruction&) = default;
+};
+
+constexpr Instruction instruction(Op op, Type type = Type::none, int variant = 0, int argument = 0, int field = 0,
+                                  std::uint64_t immediate = 0) {
+  return {op, type, static_cast<std::uint8_t>(variant), argument, field, immediate};
+}
+
+inline constexpr int max_operands = max_rank + 2;
+
+/// A program is a flat list of these in SSA form. An operand is the position of an earlier node.
+struct Node : Instruction {
+  int count;
+  int in[max_operands];
+  bool may_fault;  ///< A fact: it needs a check as it runs.
+};
+
+/// Whether nothing may come between this node and the one before it.
+constexpr bool continues(const Node& node) {
+  return node.op == Op::phi || node.op == Op::result ||
+         (node.variant != 0 && (node.op == Op::push || node.op == Op::print));
+}
+
+/// +1 where a branch or a loop begins, -1 where it ends.
+constexpr int nesting(Op op) {
+  return op == Op::begin_if || op == Op::begin_loop ? 1 : op == Op::end_if || op == Op::end_loop ? -1 : 0;
+}
+
+// A tap's `immediate` holds its offset, in 16 bits an axis.
+inline constexpr std::int64_t max_tap_offset = 32767;
+constexpr std::uint64_t pack_offset(std::int64_t offset, int axis) {
+  return std::uint64_t{static_cast<std::uint16_t>(offset)} << (16 * axis);
+}
+constexpr Axes tap_offset(const Instruction& tap) {
+  const auto on = [&](int axis) { return static_cast<std::int16_t>(tap.immediate >> (16 * axis)); };
+  return {on(0), on(1), on(2), on(3)};
+}
+
+enum class Role : std::uint8_t { value, in, out, in_out, gather, scatter, append, reduction };
+
+constexpr bool is_elementwise(Role role) { return role == Role::in || role == Role::out || role == Role::in_out; }
+constexpr bool is_stored(Role role) { return role == Role::out || role == Role::in_out; }
+constexpr bool is_output(Role role) { return role != Role::value && role != Role::in && role != Role::gather; }
+
+/// A parameter of a kernel that takes an argument from the host.
+struct Parameter {
+  Role role = Role::value;
+  int rank = 0;  ///< Of a gather or a scatter.
+  int element_size = 0;
+  int leaf_count = 0;
+  Type scalar = Type::none;  ///< The element's type, unless it is composite.
+  Edge edges[max_rank]{};
+  Fold fold = Fold::sum;
+  bool is_ordered = true;  ///< Of an append.
+
+  // Facts.
+  Box taps = Box::none();          ///< Holds the offsets of all its taps.
+  Box certain_taps = Box::none();  ///< Those of the taps that every instance runs.
+  bool is_used = false;            ///< The kernel touches its elements.
+  bool is_indexed = false;         ///< At computed indices, by gather or scatter.
+  bool always_stored = false;      ///< Every instance stores every leaf.
+  bool has_int_extent = false;
+  bool pushes_once = true;  ///< No instance pushes twice.
+  unsigned updates = 0;     ///< A bit for each Update that it gets.
+};
+
+/// What holds for a kernel as a whole.
+struct Traits {
+  int rank = 0;  ///< Of its Index, or 0 if it has none and so runs in any rank.
+  bool has_wide_index = false;
+  bool has_step = false;
+  bool fast_math = false;
+
+  // Facts.
+  bool may_fault = false;  ///< Apart from its taps, which depend on the domain.
+  bool has_loops = false;
+  bool has_print = false;
+  bool uses_double = false;
+  bool uses_wide_atomics = false;
+  bool uses_atomic_results = false;
+  int cost = 0;  ///< Roughly the instructions of one instance, with each loop counted as a few rounds.
+};
+
+/// A program that is being built.
+struct Draft {
+  List<Node> nodes;
+  List<Parameter> parameters;
+  List<std::uint64_t> pool;  ///< Tables and formats: each is its length, then one word an entry.
+  Traits traits;
+};
+
+/// A finished program, which someone else stores.
+struct Program {
+  const Node* nodes;
+  int size;
+  const Parameter* parameters;
+  int parameter_count;
+  const std::uint64_t* pool;
+  int pool_size;
+  Traits traits;
+
+  constexpr const Node* begin() const { return nodes; }
+  constexpr const Node* end() const { return nodes + size; }
+
+  /// The begin_else of a begin_if, or the end of the arm or loop that begins at `from`.
+  constexpr int closer(int from) const {
+    for (int at = from + 1, depth = 0;; ++at) {
+      depth += nesting(nodes[at].op);
+      if (depth < 0 || (depth == 0 && nodes[at].op == Op::begin_else)) return at;
+    }
+  }
+
+  constexpr bool has(Role role) const {
+    for (int i = 0; i < parameter_count; ++i)
+      if (parameters[i].role == role) return true;
+    return false;
+  }
+};
+
+constexpr Program view(const Draft& draft) {
+  return {draft.nodes.at, draft.nodes.size, draft.parameters.at, draft.parameters.size,
+          draft.pool.at,  draft.pool.size,  draft.traits};
+}
+
+/// A program as a constant, which may not hold allocated memory.
+template <int node_capacity, int parameter_capacity, int pool_capacity>
+struct StoredProgram {
+  Node nodes[node_capacity + 1]{};
+  Parameter parameters[parameter_capacity + 1]{};
+  std::uint64_t pool[pool_capacity + 1]{};
+  int size = 0;
+  int pool_size = 0;
+  Traits traits;
+
+  constexpr StoredProgram() = default;
+  constexpr explicit StoredProgram(const Program& from)
+      : size(from.size), pool_size(from.pool_size), traits(from.traits) {
+    for (int i = 0; i < size; ++i) nodes[i] = from.nodes[i];
+    for (int i = 0; i < from.parameter_count; ++i) parameters[i] = from.parameters[i];
+    for (int i = 0; i < pool_size; ++i) pool[i] = from.pool[i];
+  }
+  constexpr Program view() const { return {nodes, size, parameters, parameter_capacity, pool, pool_size, traits}; }
+};
+
+constexpr Draft to_draft(const Program& program) {
+  Draft draft;
+  draft.nodes.reserve(program.size);
+  for (int i = 0; i < program.size; ++i) draft.nodes.at[draft.nodes.size++] = program.nodes[i];
+  for (int i = 0; i < program.parameter_count; ++i) draft.parameters.push(program.parameters[i]);
+  for (int i = 0; i < program.pool_size; ++i) draft.pool.push(program.pool[i]);
+  draft.traits = program.traits;
+  return draft;
+}
+
+}  // namespace streamlib::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <streamlib/ir/program.hpp>
+
+namespace streamlib::detail {
+
+/// Whether a node's operands have the types that its operation takes.
+constexpr bool is_well_typed(const Node* nodes, const Node& node) {
+  if (node.count == 0) return true;
+  const Type first = nodes[node.in[0]].type, last = nodes[node.in[node.count - 1]].type;
+  if (is_comparison(node.op)) return node.type == Type::boolean && first == last;
+  if (node.op == Op::begin_if || node.op == Op::loop_while) return first == Type::boolean;
+  if (node.op == Op::select || node.op == Op::phi)
+    return first == Type::boolean && nodes[node.in[1]].type == node.type && last == node.type;
+  if (node.op == Op::gather || node.op == Op::lookup) return is_integer(first);
+  if (node.op == Op::scatter) return is_integer(first) && last == node.type;
+  if (node.op == Op::reinterpret) return size_of(first) == size_of(node.type);
+  return node.op == Op::convert || (first == node.type && last == node.type);
+}
+
+/// The position of the first node that is ill typed, badly nested, or uses a value outside its scope; or -1.
+constexpr int first_invalid_node(const Program& program) {
+  const Node* nodes = program.nodes;
+  // A scope is named by the node that opens it, and the whole program by its size.
+  List<int> scope_of(program.size + 1, program.size);
+  List<int> first_arm(program.size + 1, -1);  // Of each begin_else.
+  List<bool> is_open(program.size + 1, false);
+  int scope = program.size, closed[2]{-1, -1};  // The arms of the branch, or the loop, that ended last.
+  is_open.at[scope] = true;
+  for (int id = 0; id < program.size; ++id) {
+    const Node& node = nodes[id];
+    for (int i = 0; i < node.count; ++i) {
+      if (node.in[i] < 0 || node.in[i] >= id) return id;
+      const int from = scope_of.at[node.in[i]];
+      const bool is_handed_out = node.op == Op::phi ? i > 0 && from == closed[i - 1]  //
+                                                    : node.op == Op::result && from == closed[1];
+      if (!is_open.at[from] && !is_handed_out) return id;
+    }
+    if (!is_well_typed(nodes, node)) return id;
+    if (node.op == Op::begin_else || nesting(node.op) < 0) {
+      if (scope == program.size) return id;
+      is_open.at[scope] = false;
+      if (node.op == Op::begin_else) first_arm.at[id] = scope;
+      closed[0] = first_arm.at[scope];
+      closed[1] = scope;
+      scope = scope_of.at[scope];
+    }
+    scope_of.at[id] = scope;
+    if (node.op == Op::begin_else || nesting(node.op) > 0) is_open.at[scope = id] = true;
+  }
+  return scope == program.size ? -1 : scope;
+}
+
+}  // namespace streamlib::detail

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <streamlib/ir/program.hpp>
+
+namespace streamlib::detail {
+
+/// Which nodes the effects depend on, through operands and through the branches and loops around them.
+constexpr List<bool> find_live(const Program& program) {
+  const Node* nodes = program.nodes;
+  List<int> parent(program.size, -1);   // The begin_if or begin_loop around a node, or that it belongs to.
+  List<int> partner(program.size, -1);  // A loop's exit, or a carry's next.
+  List<bool> is_live(program.size, false);
+  List<int> pending;
+  const auto need = [&](int id) {
+    if (id >= 0 && !is_live.at[id]) is_live.at[id] = true, pending.push(id);
+  };
+
+  for (int id = 0, open = -1, closed = -1; id < program.size; ++id) {
+    const Node& node = nodes[id];
+    parent.at[id] = open;
+    if (kind_of(node.op) == Kind::pure) continue;
+    if (kind_of(node.op) == Kind::effect || node.op == Op::yield) need(id);
+    if (node.op == Op::phi || node.op == Op::result) parent.at[id] = closed;
+    if (node.op == Op::loop_while) partner.at[open] = id;
+    if (node.op == Op::next) partner.at[node.in[0]] = id;
+    if (nesting(node.op) > 0) open = id;
+    if (nesting(node.op) < 0) closed = open, open = parent.at[open];
+  }
+  while (pending.size > 0) {
+    const int id = pending.at[--pending.size];
+    for (int i = 0; i < nodes[id].count; ++i) need(nodes[id].in[i]);
+    if (parent.at[id] >= 0) need(parent.at[id]);
+    if (partner.at[id] >= 0) need(partner.at[id]);
+  }
+  for (int id = 0; id < program.size; ++id) {
+    const Op op = nodes[id].op;
+    if (op == Op::begin_else || op == Op::end_if || op == Op::end_loop) is_live.at[id] = is_live.at[parent.at[id]];
+  }
+  return is_live;
+}
+
+/// Drops what no effect depends on.
+constexpr void remove_dead(Draft& draft) {
+  const List<bool> is_live = find_live(view(draft));
+  List<int> moved_to(draft.nodes.size, -1);
+  int size = 0;
+  for (int id = 0; id < draft.nodes.size; ++id) {
+    if (!is_live.at[id]) continue;
+    Node& node = draft.nodes.at[moved_to.at[id] = size++];
+    if (size - 1 != id) node = draft.nodes.at[id];
+    for (int i = 0; i < node.count; ++i) node.in[i] = moved_to.at[node.in[i]];
+  }
+  draft.nodes.size = size;
+}
+
+}  // namespace streamlib::detail

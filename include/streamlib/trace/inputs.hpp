@@ -1,0 +1,122 @@
+#pragma once
+
+#include <tuple>
+
+#include <streamlib/core/edge.hpp>
+#include <streamlib/trace/operators.hpp>
+
+namespace streamlib {
+namespace detail {
+
+/// Which argument of the kernel being traced a parameter stands for.
+struct Port {
+  Tracer* tracer = nullptr;
+  int argument = 0;
+};
+
+/// Gives each leaf of a Val the result of an operation on that leaf of an argument.
+template <Traced V>
+constexpr void load_leaves(V& val, Op op, Port port, const Value* indices = nullptr, int count = 0) {
+  for_each_value(val, [&](int offset, Value& leaf) {
+    leaf = port.tracer->record({op, leaf.type, 0, port.argument, offset, 0}, indices, count);
+  });
+}
+
+/// The indices of one access, all of one type: int, unless one of them needs more.
+template <int Dim, class... I>
+constexpr std::array<Value, Dim> index_values(const I&... indices) {
+  static_assert(sizeof...(I) == Dim, "streamlib: give one index for each dimension, as in g(y, x)");
+  static_assert((std::is_integral_v<PlainOf<I>> && ...), "streamlib: an index is an integer. Write Int(x)");
+  using Wide = std::conditional_t<std::is_same_v<Promoted<I...>, int>, std::int32_t, std::int64_t>;
+  return {value_as<Wide>(indices)...};
+}
+
+/// What Gather and Scatter share.
+template <int Dim>
+struct Indexed {
+  static_assert(Dim >= 1 && Dim <= max_rank, "streamlib: a stream has 1 to 4 dimensions");
+
+  Port port;
+
+  /// `extent<std::int64_t>(axis)` serves extents past 2^31.
+  template <std::signed_integral I = int>
+    requires(sizeof(I) >= 4)
+  constexpr Val<I> extent(int axis) const {
+    return Val<I>(port.tracer->record(instruction(Op::extent, type_of<I>, checked_axis(axis, Dim), port.argument)));
+  }
+};
+
+}  // namespace detail
+
+/// The element at this instance's index. It behaves as a plain T does.
+template <class T>
+struct In : Val<T> {
+  using Val<T>::Val;
+  constexpr In() = default;
+  constexpr In(const Val<T>& value) : Val<T>(value) {}
+};
+
+/// The element at this instance's index. It behaves as a plain T& does.
+template <class T>
+using InOut = In<T>&;
+
+/// This instance's index, slowest axis first: `at[axis]`, or `auto [y, x] = at`.
+template <int Dim = 1, class I = int>
+struct Index {
+  Val<I> axes[Dim];
+
+  constexpr Val<I> operator[](int axis) const { return axes[axis]; }
+  template <std::size_t axis>
+  constexpr Val<I> get() const {
+    return axes[axis];
+  }
+};
+
+/// In one dimension the index is also a number.
+template <class I>
+struct Index<1, I> : Val<I> {
+  using Val<I>::Val;
+  constexpr Index() = default;
+  constexpr Index(const Val<I>& value) : Val<I>(value) {}
+
+  constexpr Val<I> operator[](int axis) const { return detail::checked_axis(axis, 1), *this; }
+  template <std::size_t>
+  constexpr Val<I> get() const {
+    return *this;
+  }
+};
+
+/// The number of the step that `iterate` is running.
+struct Step : Int {
+  using Int::Int;
+  constexpr Step() = default;
+  constexpr Step(const Int& value) : Int(value) {}
+};
+
+/// A stream that can be read anywhere. Give one Edge for all axes, or one each.
+template <class T, int Dim = 1, Edge... edges>
+struct Gather : detail::Indexed<Dim> {
+  template <detail::Operand... I>
+  constexpr const Val<T> operator()(const I&... indices) const {
+    const auto at = detail::index_values<Dim>(indices...);
+    Val<T> element;
+    detail::load_leaves(element, detail::Op::gather, this->port, at.data(), Dim);
+    return element;
+  }
+  template <detail::Operand I>
+  constexpr const Val<T> operator[](const I& index) const {
+    return (*this)(index);
+  }
+  template <int Rank, class I>
+    requires(Rank > 1)
+  constexpr const Val<T> operator[](const Index<Rank, I>& at) const {
+    return std::apply(*this, std::to_array(at.axes));
+  }
+};
+
+}  // namespace streamlib
+
+template <int Dim, class I>
+struct std::tuple_size<streamlib::Index<Dim, I>> : std::integral_constant<std::size_t, Dim> {};
+template <std::size_t axis, int Dim, class I>
+struct std::tuple_element<axis, streamlib::Index<Dim, I>> : std::type_identity<streamlib::Val<I>> {};

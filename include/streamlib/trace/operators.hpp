@@ -1,0 +1,206 @@
+#pragma once
+
+#include <streamlib/trace/val.hpp>
+
+namespace streamlib {
+
+template <class T>
+struct Out;
+
+namespace detail {
+
+template <class T>
+std::type_identity<T> output_type_of(const Out<T>*);
+template <class A>
+concept IsOut = requires(A* a) { detail::output_type_of(a); };
+
+/// A traced scalar. Write-only handles count too, so that reading one gets their message.
+template <class A>
+concept TracedScalar = Scalar<typename A::Plain>;
+
+template <class A>
+concept Operand = Scalar<A> || TracedScalar<A>;
+
+/// Scalars, plain or traced, of which at least one is traced.
+template <class... A>
+concept Operands = (Operand<A> && ...) && (TracedScalar<A> || ...);
+
+template <class A>
+struct PlainType : std::type_identity<A> {};
+template <TracedScalar A>
+struct PlainType<A> : std::type_identity<typename A::Plain> {};
+template <class A>
+using PlainOf = typename PlainType<A>::type;
+
+/// The type in which C++ does arithmetic on these operands.
+template <class... A>
+using Promoted = decltype((0 + ... + PlainOf<A>{}));
+
+/// An operand as a T, converted as by a cast.
+template <Scalar T, Operand A>
+constexpr Value value_as(const A& operand) {
+  if constexpr (Scalar<A>)
+    return {nullptr, nullptr, to_bits(convert<T>(operand)), type_of<T>};
+  else if constexpr (!Traced<A>)
+    return value_as<T>(operand.operator Val<PlainOf<A>>());
+  else if constexpr (type_of<PlainOf<A>> == type_of<T>)
+    return operand.value;
+  else
+    return converted<T, PlainOf<A>>(operand.value);
+}
+
+/// Records an operation on one or two values of type T, or folds it if they are literals.
+template <Op op, Scalar T, Operand... A>
+constexpr auto apply(const A&... operands) {
+  using Result = decltype(evaluate<op>(T{}));
+  const Value values[]{value_as<T>(operands)...};
+  const Value &first = values[0], &last = values[sizeof...(A) - 1];
+  if (Tracer* tracer = first.tracer != nullptr ? first.tracer : last.tracer)
+    return Val<Result>(tracer->record({op, type_of<Result>, 0, 0, 0, 0}, values, sizeof...(A)));
+  if (is_division(op) && std::is_integral_v<T> && last.bits == 0) this_divides_a_constant_by_zero();
+  const Result folded = evaluate<op>(from_bits<T>(first.bits), from_bits<T>(last.bits));
+  return Val<Result>(literal(folded, mix(first.probe, last.probe)));
+}
+
+/// Records `what` if any operand is traced. Otherwise the result is `fold()`, which reads the operands' bits.
+template <Scalar Result>
+constexpr Val<Result> record_or_fold(const Instruction& what, std::initializer_list<Value> operands, const auto& fold) {
+  Probe* probe = nullptr;
+  for (const Value& operand : operands)
+    if (operand.tracer != nullptr) return Val<Result>(operand.tracer->record(what, operands));
+  for (const Value& operand : operands) probe = mix(probe, operand.probe);
+  return Val<Result>(literal<Result>(fold(), probe));
+}
+
+template <class... A>
+concept IntegerOperands = Operands<A...> && (std::is_integral_v<PlainOf<A>> && ...);
+
+/// `&`, `|` and `^` keep two conditions a condition.
+template <class A, class B>
+using Bitwise =
+    std::conditional_t<std::is_same_v<PlainOf<A>, bool> && std::is_same_v<PlainOf<B>, bool>, bool, Promoted<A, B>>;
+
+}  // namespace detail
+
+#define STREAMLIB_BINARY(symbol, Allowed, op, Type, first, second) \
+  template <class A, class B>                                      \
+    requires detail::Allowed<A, B>                                 \
+  constexpr auto operator symbol(const A& a, const B& b) {         \
+    using Common [[maybe_unused]] = detail::Promoted<A, B>;        \
+    using Left [[maybe_unused]] = detail::Promoted<A>;             \
+    using Bits [[maybe_unused]] = detail::Bitwise<A, B>;           \
+    return detail::apply<detail::Op::op, Type>(first, second);     \
+  }
+STREAMLIB_BINARY(+, Operands, add, Common, a, b)
+STREAMLIB_BINARY(-, Operands, subtract, Common, a, b)
+STREAMLIB_BINARY(*, Operands, multiply, Common, a, b)
+STREAMLIB_BINARY(/, Operands, divide, Common, a, b)
+STREAMLIB_BINARY(%, IntegerOperands, remainder, Common, a, b)
+STREAMLIB_BINARY(&, IntegerOperands, bit_and, Bits, a, b)
+STREAMLIB_BINARY(|, IntegerOperands, bit_or, Bits, a, b)
+STREAMLIB_BINARY(^, IntegerOperands, bit_xor, Bits, a, b)
+STREAMLIB_BINARY(<<, IntegerOperands, shift_left, Left, a, b)
+STREAMLIB_BINARY(>>, IntegerOperands, shift_right, Left, a, b)
+STREAMLIB_BINARY(==, Operands, equal, Common, a, b)
+STREAMLIB_BINARY(!=, Operands, not_equal, Common, a, b)
+STREAMLIB_BINARY(<, Operands, less, Common, a, b)
+STREAMLIB_BINARY(<=, Operands, less_equal, Common, a, b)
+STREAMLIB_BINARY(>, Operands, less, Common, b, a)
+STREAMLIB_BINARY(>=, Operands, less_equal, Common, b, a)
+#undef STREAMLIB_BINARY
+
+template <detail::TracedScalar A>
+constexpr auto operator+(const A& a) {
+  return Val<detail::Promoted<A>>(detail::value_as<detail::Promoted<A>>(a));
+}
+template <detail::TracedScalar A>
+constexpr auto operator-(const A& a) {
+  return detail::apply<detail::Op::negate, detail::Promoted<A>>(a);
+}
+template <detail::IntegerOperands A>
+constexpr auto operator~(const A& a) {
+  return detail::apply<detail::Op::bit_not, detail::Promoted<A>>(a);
+}
+template <detail::TracedScalar A>
+constexpr Bool operator!(const A& a) {
+  return detail::apply<detail::Op::logical_not, bool>(a);
+}
+
+// These serve every Val that has the plain operator. On an Out they lead to its message about reading.
+#define STREAMLIB_COMPOUND(symbol)                      \
+  template <class A, class B>                           \
+    requires detail::Traced<A> || detail::IsOut<A>      \
+  constexpr A& operator symbol##=(A & a, const B & b) { \
+    a = a symbol b;                                     \
+    return a;                                           \
+  }
+STREAMLIB_COMPOUND(+)
+STREAMLIB_COMPOUND(-)
+STREAMLIB_COMPOUND(*)
+STREAMLIB_COMPOUND(/)
+STREAMLIB_COMPOUND(%)
+STREAMLIB_COMPOUND(&)
+STREAMLIB_COMPOUND(|)
+STREAMLIB_COMPOUND(^)
+STREAMLIB_COMPOUND(<<)
+STREAMLIB_COMPOUND(>>)
+#undef STREAMLIB_COMPOUND
+
+template <detail::Scalar T>
+constexpr Val<T>& operator++(Val<T>& a) {
+  return a += 1;
+}
+template <detail::Scalar T>
+constexpr Val<T>& operator--(Val<T>& a) {
+  return a -= 1;
+}
+template <detail::Scalar T>
+constexpr Val<T> operator++(Val<T>& a, int) {
+  const Val<T> old = a;
+  ++a;
+  return old;
+}
+template <detail::Scalar T>
+constexpr Val<T> operator--(Val<T>& a, int) {
+  const Val<T> old = a;
+  --a;
+  return old;
+}
+
+template <class T>
+constexpr void swap(Val<T>& a, Val<T>& b) {
+  const Val<T> old = a;
+  a = b;
+  b = old;
+}
+
+namespace detail {
+
+constexpr Value choose(const Value& condition, const Value& yes, const Value& no) {
+  if (condition.tracer != nullptr)
+    return condition.tracer->record(instruction(Op::select, yes.type), {condition, yes, no});
+  Value chosen = condition.bits != 0 ? yes : no;
+  if (chosen.tracer == nullptr) chosen.probe = mix(chosen.probe, condition.probe);
+  return chosen;
+}
+
+}  // namespace detail
+
+/// `condition ? yes : no` without a branch: both values are computed.
+template <detail::Operand C, detail::Operand A, detail::Operand B>
+  requires detail::Operands<C, A, B>
+constexpr auto select(const C& condition, const A& yes, const B& no) {
+  using T = std::common_type_t<detail::PlainOf<A>, detail::PlainOf<B>>;
+  const detail::Value values[]{detail::value_as<bool>(condition), detail::value_as<T>(yes), detail::value_as<T>(no)};
+  return Val<T>(detail::choose(values[0], values[1], values[2]));
+}
+
+template <detail::Operand C, detail::Composite T>
+constexpr Val<T> select(const C& condition, const Val<T>& yes, std::type_identity_t<Val<T>> no) {
+  const detail::Value test = detail::value_as<bool>(condition);
+  detail::for_each_leaf<T>([&](auto, int, const auto& a, auto& b) { b.value = detail::choose(test, a.value, b.value); },
+                           0, yes, no);
+  return no;
+}
+
+}  // namespace streamlib

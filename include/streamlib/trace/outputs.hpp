@@ -1,0 +1,187 @@
+#pragma once
+
+#include <streamlib/trace/inputs.hpp>
+
+namespace streamlib {
+
+/// The folds that `Reduction`, `reduce` and the scans know by name.
+struct Sum {
+  static constexpr detail::Fold fold = detail::Fold::sum;
+};
+struct Product {
+  static constexpr detail::Fold fold = detail::Fold::product;
+};
+struct Min {
+  static constexpr detail::Fold fold = detail::Fold::min;
+};
+struct Max {
+  static constexpr detail::Fold fold = detail::Fold::max;
+};
+
+namespace detail {
+
+/// A leaf of an output, and for a scatter the index.
+struct Target {
+  Port port;
+  int field = 0;
+  int rank = 0;
+  Value operands[max_operands]{};
+
+  /// Records an effect on the leaf, with these values after the index.
+  constexpr Value record(Op op, Update update, std::initializer_list<Value> values) const {
+    const Instruction what = instruction(op, values.begin()->type, static_cast<int>(update), port.argument, field);
+    if (rank == 0) return port.tracer->record(what, values);
+    Target whole = *this;
+    for (const Value& value : values) whole.operands[whole.rank++] = value;
+    return port.tracer->record(what, whole.operands, whole.rank);
+  }
+};
+
+template <class T, template <class> class Handle>
+constexpr void aim(Handle<T>& handle, const Target& target) {
+  for_each_leaf<T>([&](auto, int offset, auto& leaf) { leaf.target = target, leaf.target.field = offset; }, 0, handle);
+}
+
+/// A place that can be assigned but not read: a scalar,
+template <class T, Op op, template <class> class Handle>
+struct WriteOnly {
+  using Plain = T;
+
+  Target target;
+
+  constexpr void assign(const Val<T>& value) const { target.record(op, Update::store, {value.value}); }
+};
+
+/// or a composite, whose fields can be assigned one by one.
+template <class T, Op op, template <class> class Handle>
+  requires(!Scalar<T>)
+struct WriteOnly<T, op, Handle> : Structure<T>::template Fields<Handle> {
+  static_assert(require_element<T>());
+};
+
+template <class T>
+constexpr void write(const auto& handle, const Val<T>& value) {
+  for_each_leaf<T>(
+      [&](auto, int offset, const auto& leaf, const auto& source) {
+        if (offset == 0) meet_probes(*leaf.target.port.tracer, value);
+        leaf.assign(source);
+      },
+      0, handle, value);
+}
+
+/// What `scatter[i]` gives.
+template <class T>
+struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
+  constexpr Scattered() = default;
+  constexpr Scattered(const Scattered&) = default;
+
+  constexpr void operator=(const Val<T>& value) const { write<T>(*this, value); }
+  constexpr void operator=(const Scattered& other) const { *this = other.operator Val<T>(); }
+  template <class U>
+  constexpr operator Val<U>() const {
+    static_assert(never<U>,
+                  "streamlib: a Scatter cannot be read. Pass the stream as a Gather too, or use fetch_add, exchange or "
+                  "compare_exchange");
+    return {};
+  }
+
+  constexpr void operator+=(const Val<T>& value) const { update<Update::add>(value); }
+  constexpr void operator-=(const Val<T>& value) const { update<Update::add>(Val<T>(-value)); }
+  constexpr void operator&=(const Val<T>& value) const { update<Update::bit_and>(value); }
+  constexpr void operator|=(const Val<T>& value) const { update<Update::bit_or>(value); }
+  constexpr void operator^=(const Val<T>& value) const { update<Update::bit_xor>(value); }
+  constexpr void operator++() const { *this += 1; }
+  constexpr void operator--() const { *this -= 1; }
+  constexpr void operator++(int) const { *this += 1; }
+  constexpr void operator--(int) const { *this -= 1; }
+  constexpr void min(const Val<T>& value) const { update<Update::min>(value); }
+  constexpr void max(const Val<T>& value) const { update<Update::max>(value); }
+  constexpr Val<T> fetch_add(const Val<T>& value) const { return update<Update::add>(value); }
+  constexpr Val<T> exchange(const Val<T>& value) const { return update<Update::exchange>(value); }
+  /// Stores `value` if the element has the bits of `expected`.
+  constexpr Val<T> compare_exchange(const Val<T>& expected, const Val<T>& value) const {
+    return update<Update::compare_exchange>(expected, value);
+  }
+
+ private:
+  template <Update how, class... Values>
+  constexpr Val<T> update(const Values&... values) const {
+    static_assert(Scalar<T> && sizeof(T) >= 4,
+                  "streamlib: atomic updates work on 32- and 64-bit numbers. In a struct or Vec, update each field");
+    static_assert(std::is_integral_v<T> || how < Update::bit_and || how > Update::bit_xor,
+                  "streamlib: &=, |= and ^= need integers");
+    return Val<T>(this->target.record(Op::scatter, how, {values.value...}));
+  }
+};
+
+template <class T>
+constexpr void record_leaves(Op op, Port port, const Val<T>& element) {
+  meet_probes(*port.tracer, element);
+  for_each_value(element, [&](int offset, const Value& leaf) {
+    const bool is_later_leaf = op == Op::push && offset != 0;
+    port.tracer->record(instruction(op, leaf.type, is_later_leaf ? 1 : 0, port.argument, offset), {leaf});
+  });
+}
+
+}  // namespace detail
+
+/// The element at this instance's index, write-only. What is not assigned keeps its value.
+template <class T>
+struct Out : detail::WriteOnly<T, detail::Op::store, Out> {
+  constexpr Out() = default;
+  constexpr Out(const Out&) = default;
+
+  constexpr void operator=(const Val<T>& value) const { detail::write<T>(*this, value); }
+  constexpr void operator=(const Out& other) const { *this = other.operator Val<T>(); }
+  template <class U>
+  constexpr operator Val<U>() const {
+    static_assert(detail::never<U>, "streamlib: an Out cannot be read. Make it an InOut, or keep the value in a local");
+    return {};
+  }
+};
+
+/// A stream that can be written anywhere. Updates such as `+=` are atomic.
+template <class T, int Dim = 1, Edge... edges>
+struct Scatter : detail::Indexed<Dim> {
+  static_assert(((edges == Edge::fault || edges == Edge::wrap) && ...),
+                "streamlib: a Scatter's edge is Edge::fault or Edge::wrap");
+
+  template <detail::Operand... I>
+  constexpr detail::Scattered<T> operator()(const I&... indices) const {
+    detail::Target target{this->port};
+    for (const detail::Value& index : detail::index_values<Dim>(indices...)) target.operands[target.rank++] = index;
+    detail::Scattered<T> element;
+    detail::aim(element, target);
+    return element;
+  }
+  template <detail::Operand I>
+  constexpr detail::Scattered<T> operator[](const I& index) const {
+    return (*this)(index);
+  }
+  template <int Rank, class I>
+    requires(Rank > 1)
+  constexpr detail::Scattered<T> operator[](const Index<Rank, I>& at) const {
+    return std::apply(*this, std::to_array(at.axes));
+  }
+};
+
+/// Whether pushed elements come by step, index and push, or in whatever order is fastest.
+enum class Order { ordered, unordered };
+
+/// A 1-D stream that grows by what is pushed.
+template <class T, Order order = Order::ordered>
+struct Append {
+  detail::Port port;
+
+  constexpr void push(const Val<T>& element) const { detail::record_leaves<T>(detail::Op::push, port, element); }
+};
+
+/// The fold of all values that any instance combines. The fields of a struct or a Vec fold one by one.
+template <class T, class Operation = Sum>
+struct Reduction {
+  detail::Port port;
+
+  constexpr void combine(const Val<T>& value) const { detail::record_leaves<T>(detail::Op::combine, port, value); }
+};
+
+}  // namespace streamlib
