@@ -1,0 +1,47 @@
+// What including the library, and a long kernel, cost a build with the plain command line.
+#include <algorithm>
+#include <cstdlib>
+#include <fstream>
+#include <string>
+
+#include "harness/suite.hpp"
+
+using namespace bench;
+
+namespace {
+
+struct Build {
+  double seconds;
+  std::string output;
+};
+
+/// Builds a program of build_time/ twice, for the better time, and runs it.
+Build build(Row& row, const std::string& name, const std::string& flags = {}) {
+  const std::string program = BENCH_BINARY_DIR "/" + name;
+  const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp " + flags +
+                              " -I'" BENCH_SOURCE_DIR "/../include' '" BENCH_SOURCE_DIR "/build_time/" + name +
+                              ".cpp' -lOpenCL -o '" + program + "'";
+  const auto compile = [&] { row.check(std::system(command.c_str()) == 0, name + " builds"); };
+  Build result{std::min(seconds_once(compile), seconds_once(compile)), {}};
+  row.check(std::system(("'" + program + "' > '" + program + ".txt'").c_str()) == 0, name + " runs");
+  std::ifstream(program + ".txt") >> result.output;
+  return result;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  Suite suite(argc, argv, BENCH_COMPILER);
+  suite.row("building the heat equation", [](Row& row) {
+    const Build ours = build(row, "with_streamlib"), theirs = build(row, "with_boost_compute");
+    row.check(!ours.output.empty() && ours.output == theirs.output, "both programs print the same");
+    row.ours(ours.seconds);
+    row.peer("Boost.Compute", theirs.seconds, 1);
+  });
+  suite.row("building 1,000 more operations", [](Row& row) {
+    const double short_kernel = build(row, "long_kernel", "-DOPERATIONS=4").seconds;
+    row.ours(build(row, "long_kernel", "-DOPERATIONS=1004").seconds - short_kernel);
+    row.peer("allowance", 3, 1);
+  });
+  return suite.finish();
+}

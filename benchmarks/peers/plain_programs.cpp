@@ -1,0 +1,206 @@
+// The peers of programs_arrays.cpp and programs_loops.cpp, each with the same algorithm.
+#include <cstdint>
+#include <utility>
+
+#include "plain.hpp"
+
+namespace bench {
+inline namespace PLAIN_PEER {
+namespace programs {
+
+Outcome n_body(Sizes sizes) {
+  const int count = sizes[0];
+  Arrays arrays;
+  const float* x = arrays.noise<float>({}, 4 * count);
+  const float *y = x + count, *z = y + count, *mass = z + count;
+  auto* pull = arrays.zeros<float>(3 * count);
+  const auto body = [=] BODY(int i) {
+    const float own_x = x[i], own_y = y[i], own_z = z[i];
+    float pull_x = 0, pull_y = 0, pull_z = 0;
+    SUMS_IN_LANES(pull_x, pull_y, pull_z)
+    for (int j = 0; j < count; ++j) {
+      const float dx = x[j] - own_x, dy = y[j] - own_y, dz = z[j] - own_z;
+      const float squared = dx * dx + dy * dy + dz * dz + 0.01F;
+      const float strength = mass[j] / (squared * std::sqrt(squared));
+      pull_x += strength * dx;
+      pull_y += strength * dy;
+      pull_z += strength * dz;
+    }
+    pull[i] = pull_x;
+    pull[count + i] = pull_y;
+    pull[2 * count + i] = pull_z;
+  };
+  return outcome([=] { each_task(count, body); }, pull, 3 * count);
+}
+
+Outcome matrix_product(Sizes sizes) {
+  const int side = sizes[0];
+  Arrays arrays;
+  const float *a = arrays.noise<float>({1}, side * side), *b = arrays.noise<float>({2}, side * side);
+  auto* product = arrays.zeros<float>(side * side);
+#ifdef __CUDACC__
+  const auto body = [=] BODY(int y, int x) {
+    float sum = 0;
+    for (int k = 0; k < side; ++k) sum = std::fma(a[y * side + k], b[k * side + x], sum);
+    product[y * side + x] = sum;
+  };
+  return outcome([=] { each(side, side, body); }, product, side * side);
+#else
+  // The same sums in the same order, with the loops swapped so that the inner one vectorises.
+  const auto body = [=](int y) {
+    float* sums = product + y * side;
+    std::fill_n(sums, side, 0.0F);
+    for (int k = 0; k < side; ++k) {
+      const float factor = a[y * side + k];
+#pragma omp simd
+      for (int x = 0; x < side; ++x) sums[x] = std::fma(factor, b[k * side + x], sums[x]);
+    }
+  };
+  return outcome([=] { each_task(side, body); }, product, side * side);
+#endif
+}
+
+Outcome sparse_product(Sizes sizes) {
+  const int rows = sizes[0], entries = 16 * rows + 8;
+  Arrays arrays;
+  int *starts = arrays.noise<int>({1, 0, 8}, rows + 1), *columns = arrays.noise<int>({2, 0, 4096}, entries);
+  each(rows + 1, [=] BODY(int row) { starts[row] += 16 * row; });
+  each(entries, [=] BODY(int k) { columns[k] = (columns[k] + k / 16) % rows; });
+  const float *values = arrays.noise<float>({3}, entries), *vector = arrays.noise<float>({4}, rows);
+  auto* product = arrays.zeros<float>(rows);
+  const auto body = [=] BODY(int row) {
+    float sum = 0;
+    for (int k = starts[row]; k < starts[row + 1]; ++k) sum += values[k] * vector[columns[k]];
+    product[row] = sum;
+  };
+  return outcome([=] { each(rows, body); }, product, rows);
+}
+
+Outcome floyd_warshall(Sizes sizes) {
+  const int nodes = sizes[0];
+  Arrays arrays;
+  int* distance = arrays.noise<int>({1, 1, 10'000}, nodes * nodes);
+  const auto relax = [=](int k) {
+    each(nodes, nodes, [=] BODY(int from, int to) {
+      const int direct = distance[from * nodes + to], through = distance[from * nodes + k] + distance[k * nodes + to];
+      distance[from * nodes + to] = through < direct ? through : direct;
+    });
+  };
+  return outcome(
+      [=] {
+        for (int k = 0; k < nodes; ++k) relax(k);
+      },
+      distance, nodes * nodes);
+}
+
+Outcome bitonic_sort(Sizes sizes) {
+  const int count = sizes[0];
+  Arrays arrays;
+  int *keys = arrays.noise<int>({1, 0, 1 << 24}, count), *spare = arrays.zeros<int>(count);
+  const auto exchange = [=](const int* from, int* to, int run, int distance) {
+    each(count, [=] BODY(int i) {
+      const int own = from[i], other = from[i ^ distance];
+      const bool keeps_smaller = ((i & run) == 0) == ((i & distance) == 0);
+      to[i] = keeps_smaller == (own < other) ? own : other;
+    });
+  };
+  const auto sort = [&] {
+    for (int run = 2; run <= count; run *= 2) {
+      for (int distance = run / 2; distance > 0; distance /= 2) {
+        exchange(keys, spare, run, distance);
+        std::swap(keys, spare);
+      }
+    }
+  };
+  return outcome(sort, keys, count);
+}
+
+Outcome binomial_options(Sizes sizes) {
+  constexpr int levels = 64;
+  const int count = sizes[0];
+  Arrays arrays;
+  const float *spots = arrays.noise<float>({1, 5, 30}, count), *strikes = arrays.noise<float>({2, 5, 30}, count);
+  auto* calls = arrays.zeros<float>(count);
+  const float jump = 0.04F, up = 0.495F, down = 0.504F;
+  const auto body = [=] BODY(int i) {
+    float values[levels + 1];
+    for (int k = 0; k <= levels; ++k) {
+      const float gain = spots[i] * std::exp(jump * static_cast<float>(2 * k - levels)) - strikes[i];
+      values[k] = gain > 0 ? gain : 0;
+    }
+    for (int level = 0; level < levels; ++level)
+      for (int k = 0; k < levels - level; ++k) values[k] = down * values[k] + up * values[k + 1];
+    calls[i] = values[0];
+  };
+  return outcome([=] { each(count, body); }, calls, count);
+}
+
+Outcome sharpen(Sizes sizes) {
+  const int height = sizes[0], width = sizes[1], bytes = 3 * height * width;
+  Arrays arrays;
+  const auto* image = arrays.noise<std::uint8_t>({1, 0, 256}, bytes);
+  auto* sharp = arrays.zeros<std::uint8_t>(bytes);
+  const auto body = [=] BODY(int y, int x) {
+    const int pitch = 3 * width;
+    for (int channel = 0; channel < 3; ++channel) {
+      const int i = (y + 1) * pitch + 3 * (x + 1) + channel;
+      const int value = 5 * image[i] - image[i - pitch] - image[i + pitch] - image[i - 3] - image[i + 3];
+      sharp[i] = static_cast<std::uint8_t>(value < 0 ? 0 : value > 255 ? 255 : value);
+    }
+  };
+  return outcome([=] { each(height - 2, width - 2, body); }, sharp, bytes);
+}
+
+Outcome haar(Sizes sizes) {
+  const int count = sizes[0];
+  Arrays arrays;
+  const float* signal = arrays.noise<float>({}, count);
+  float *details = arrays.zeros<float>(count), *means = arrays.zeros<float>(count);
+  const auto split = [=](const float* from, int half) {
+    each(half, [=] BODY(int i) {
+      const float even = from[2 * i], odd = from[2 * i + 1];
+      means[half + i] = (even + odd) * 0.70710678F;
+      details[half + i] = (even - odd) * 0.70710678F;
+    });
+  };
+  const auto transform = [=] {
+    split(signal, count / 2);
+    for (int half = count / 4; half > 0; half /= 2) split(means + 2 * half, half);
+  };
+  return outcome(transform, details, count);
+}
+
+Outcome deposit(Sizes sizes) {
+  const int count = sizes[0], side = sizes[1];
+  Arrays arrays;
+  const float *xs = arrays.noise<float>({1, 0, side - 1.01}, count),
+              *ys = arrays.noise<float>({2, 0, side - 1.01}, count);
+  auto* charge = arrays.zeros<float>(side * side);
+  const auto body = [=] BODY(int i, Adder add) {
+    const int x = static_cast<int>(xs[i]), y = static_cast<int>(ys[i]);
+    const float east = xs[i] - static_cast<float>(x), south = ys[i] - static_cast<float>(y);
+    add(y * side + x, (1 - south) * (1 - east));
+    add(y * side + x + 1, (1 - south) * east);
+    add((y + 1) * side + x, south * (1 - east));
+    add((y + 1) * side + x + 1, south * east);
+  };
+  const auto run = [=] {
+    clear(charge, side * side * sizeof(float));
+    accumulate(count, charge, side * side, body);
+  };
+  return outcome(run, charge, side * side);
+}
+
+const Solvers all(peer_name, {{"n-body", n_body},
+                              {"matrix product", matrix_product},
+                              {"sparse matrix times vector", sparse_product},
+                              {"Floyd-Warshall", floyd_warshall},
+                              {"bitonic sort", bitonic_sort},
+                              {"binomial options", binomial_options},
+                              {"RGB filter", sharpen},
+                              {"Haar wavelets", haar},
+                              {"particle-in-cell deposit", deposit}});
+
+}  // namespace programs
+}  // namespace PLAIN_PEER
+}  // namespace bench
