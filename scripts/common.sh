@@ -10,8 +10,7 @@ library_packages=(g++ cmake ninja-build libxsimd-dev opencl-clhpp-headers ocl-ic
 example_packages=("${library_packages[@]}" libcxxopts-dev libstb-dev)
 # PoCL stands in for a GPU.
 # shellcheck disable=SC2034
-test_packages=("${example_packages[@]}" catch2 pocl-opencl-icd libboost-dev libeigen3-dev libopenmpi-dev openmpi-bin
-  python3-numpy)
+test_packages=("${example_packages[@]}" catch2 pocl-opencl-icd libboost-dev libeigen3-dev libopenmpi-dev openmpi-bin)
 
 has_header() {
   local header
@@ -37,7 +36,6 @@ has_equivalent() {
     libeigen3-dev) has_header eigen3/Eigen/Core Eigen/Core ;;
     libopenmpi-dev) command -v mpicxx ;;
     openmpi-bin) command -v mpiexec ;;
-    python3-numpy) python3 -c 'import numpy' ;;
     lib*-dev) ;; # the build names it
     *) command -v "$1" ;;
   esac &>/dev/null
