@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.21)
+project(app LANGUAGES CXX)
+
+find_package(streamlib CONFIG REQUIRED)
+add_executable(app ../../../examples/hot_edge.cpp)
+target_link_libraries(app PRIVATE streamlib::streamlib)

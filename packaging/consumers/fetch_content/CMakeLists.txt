@@ -1,0 +1,8 @@
+cmake_minimum_required(VERSION 3.21)
+project(app LANGUAGES CXX)
+
+include(FetchContent)
+FetchContent_Declare(streamlib GIT_REPOSITORY ${STREAMLIB_URL} GIT_TAG ${STREAMLIB_COMMIT})
+FetchContent_MakeAvailable(streamlib)
+add_executable(app app.cpp)
+target_link_libraries(app PRIVATE streamlib::streamlib)
