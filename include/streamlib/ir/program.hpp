@@ -73,6 +73,7 @@ struct Parameter {
   Type scalar = Type::none;  ///< The element's type, unless it is composite.
   Edge edges[max_rank]{};
   Fold fold = Fold::sum;
+  bool is_on_device = false;  ///< A value that comes as a one-element stream.
   bool is_ordered = true;  ///< Of an append.
 
   // Facts.

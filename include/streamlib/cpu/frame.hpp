@@ -1,0 +1,140 @@
+#pragma once
+
+#include <streamlib/cpu/allocation.hpp>
+#include <streamlib/cpu/lanes.hpp>
+#include <streamlib/cpu/pushes.hpp>
+#include <streamlib/cpu/rows.hpp>
+#include <streamlib/ir/evaluate.hpp>
+
+namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
+
+template <int bank, class T, int size>
+struct Bank {
+  T slots[size];
+};
+template <int bank, class T>
+struct Bank<bank, T, 0> {};
+
+template <int bank, class T, int size>
+STREAMLIB_INLINE T (&slots_of(Bank<bank, T, size>& all))[size] {
+  return all.slots;
+}
+
+/// The types and places of the values of `Holder::program`.
+template <class Holder>
+struct Layout {
+  static constexpr const Program& program = Holder::program;
+  static constexpr Allocation<program.size> allocation{program};
+  static constexpr RowTable<program.size> rows{program};
+  static constexpr int lanes = STREAMLIB_REGISTER_BYTES / allocation.lane_size;
+  static constexpr LaneSet all_lanes = (1U << lanes) - 1;
+
+  using Mask = Vector<SignedOfSize<allocation.lane_size>, lanes>;
+  template <Type type>
+  using Stored = Vector<Native<type == Type::boolean ? Type::u8 : type>, lanes>;
+  template <Type type>
+  using Lanes = std::conditional_t<type == Type::boolean, Mask, Stored<type>>;
+
+  template <int bank>
+  using BankOf = Bank<bank, std::conditional_t<bank % 2 == 1, Lanes<Type(bank / 2)>, Native<Type(bank / 2)>>, allocation.slots[bank]>;
+  template <class Sequence>
+  struct Banks;
+  template <int... bank>
+  struct Banks<std::integer_sequence<int, bank...>> : BankOf<bank>... {};
+};
+
+/// The state of one vector of instances. Its address never escapes, so the compiler keeps it in registers.
+template <class Holder>
+struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 * type_count>> {
+  using L = Layout<Holder>;
+  using Mask = typename L::Mask;
+  static constexpr const Program& program = Holder::program;
+
+  const Task* task;
+  Outcome* outcome;
+  StagedPushes* staged;
+  Axes index;                              ///< Of the first lane.
+  std::byte* rows[L::rows.size + 1];       ///< The element at x = 0 of each row.
+  bool is_direct;                          ///< The live lanes' taps and stores are all plain loads from `rows`.
+  LaneSet faulted;
+
+  template <Type type, Spread spread, int slot>
+  STREAMLIB_INLINE auto& slot_at() {
+    return slots_of<L::allocation.bank(type, spread)>(*this)[slot];
+  }
+
+  /// A node's value as it is held: a scalar unless it varies.
+  template <int id>
+  STREAMLIB_INLINE auto held() {
+    constexpr Type type = program.nodes[id].type;
+    if constexpr (program.nodes[id].op == Op::constant) {
+      constexpr auto value = from_bits<Native<type>>(program.nodes[id].immediate);
+      return value;
+    } else {
+      return slot_at<type, L::allocation.homes[id].spread, L::allocation.homes[id].slot>();
+    }
+  }
+
+  /// A node's value in every lane.
+  template <int id>
+  STREAMLIB_INLINE auto lanes() {
+    constexpr Type type = program.nodes[id].type;
+    constexpr Spread spread = L::allocation.homes[id].spread;
+    using V = typename L::template Lanes<type>;
+    if constexpr (spread == Spread::varying) {
+      return slot_at<type, spread, L::allocation.homes[id].slot>();
+    } else if constexpr (type == Type::boolean) {
+      return broadcast<V>(held<id>() ? -1 : 0);
+    } else if constexpr (spread == Spread::uniform) {
+      return broadcast<V>(held<id>());
+    } else {
+      using Unsigned = Vector<std::make_unsigned_t<Native<type>>, L::lanes>;
+      return V(broadcast<Unsigned>(held<id>()) + lane_numbers<Unsigned>);
+    }
+  }
+
+  /// A node's value in the form that the node `user` is held in.
+  template <int id, int user>
+  STREAMLIB_INLINE auto like() {
+    if constexpr (L::allocation.homes[user].spread == Spread::varying) return lanes<id>();
+    else return held<id>();
+  }
+
+  template <int id>
+  STREAMLIB_INLINE auto& at() {
+    return slot_at<program.nodes[id].type, L::allocation.homes[id].spread, L::allocation.homes[id].slot>();
+  }
+
+  /// A node's lanes as they lie in memory, where true is 1.
+  template <int id>
+  STREAMLIB_INLINE auto stored() {
+    if constexpr (program.nodes[id].type == Type::boolean) return __builtin_convertvector(-lanes<id>(), typename L::template Stored<Type::boolean>);
+    else return lanes<id>();
+  }
+
+  /// Writes an index to an array. One that is held as a scalar may be too wide for this kernel's vectors.
+  template <int id, class I>
+  STREAMLIB_INLINE void spill(I (&to)[L::lanes]) {
+    constexpr Spread spread = L::allocation.homes[id].spread;
+    if constexpr (spread != Spread::varying && sizeof to > STREAMLIB_REGISTER_BYTES) {
+      for (int lane = 0; lane < L::lanes; ++lane) to[lane] = evaluate<Op::add, I>(held<id>(), spread == Spread::linear ? lane : 0);
+    } else {
+      const auto value = lanes<id>();
+      std::memcpy(to, &value, sizeof to);
+    }
+  }
+
+  template <int id, class V>
+  STREAMLIB_INLINE void set_from_stored(V value) {
+    if constexpr (program.nodes[id].type == Type::boolean) at<id>() = __builtin_convertvector(value, Mask) != 0;
+    else at<id>() = value;
+  }
+};
+
+/// What is known of a vector of instances when its code is made.
+struct Mode {
+  bool is_interior;  ///< Every lane is in the domain and away from edges, and rows are contiguous.
+  bool is_masked;    ///< Some lanes may be idle.
+};
+
+}  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

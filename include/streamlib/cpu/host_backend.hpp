@@ -1,0 +1,112 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstring>
+#include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#include <unistd.h>
+#endif
+
+#include <streamlib/core/backend.hpp>
+#include <streamlib/cpu/threads.hpp>
+#include <streamlib/plan/chunks.hpp>
+
+namespace streamlib::detail::cpu {
+
+template <int size>
+void copy_strided(std::byte* to, std::int64_t to_stride, const std::byte* from, std::int64_t from_stride, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+}
+
+/// Copies a box of `to`, as Backend::copy does, on this thread.
+inline void copy_box(const Placement& from, const Placement& to, const Box& box, int size) {
+  const auto source_index = [&](int axis, std::int64_t i) {
+    if (from.extents[axis] == to.extents[axis]) return i;
+    __extension__ using Wide = __int128;
+    return static_cast<std::int64_t>(Wide{i} * from.extents[axis] / to.extents[axis]);
+  };
+  const std::int64_t first = box.begin[last_axis], count = box.extent(last_axis);
+  const std::int64_t to_stride = to.strides[last_axis], from_stride = from.strides[last_axis];
+  for (std::int64_t w = box.begin[0]; w < box.end[0]; ++w)
+    for (std::int64_t z = box.begin[1]; z < box.end[1]; ++z)
+      for (std::int64_t y = box.begin[2]; y < box.end[2]; ++y) {
+        const Axes row{source_index(0, w), source_index(1, z), source_index(2, y), source_index(3, first)};
+        const std::byte* source = static_cast<std::byte*>(from.memory) + (from.start + dot(row, from.strides)) * size;
+        std::byte* target = static_cast<std::byte*>(to.memory) + (to.start + dot({w, z, y, first}, to.strides)) * size;
+        const bool is_plain = from.extents[last_axis] == to.extents[last_axis];
+        if (is_plain && to_stride == 1 && from_stride == 1) {
+          std::memcpy(target, source, count * size);
+        } else if (is_plain && to_stride == 1 && from_stride == 0) {
+          std::memcpy(target, source, size);
+          for (std::int64_t done = 1; done < count; done *= 2) std::memcpy(target + done * size, target, least(done, count - done) * size);
+        } else if (is_plain && (size == 4 || size == 8)) {
+          (size == 4 ? copy_strided<4> : copy_strided<8>)(target, to_stride, source, from_stride, count);
+        } else {
+          for (std::int64_t i = 0; i < count; ++i)
+            std::memcpy(target + i * to_stride * size, source + (source_index(last_axis, first + i) - row[last_axis]) * from_stride * size, size);
+        }
+      }
+}
+
+/// The built-in CPU back end's memory.
+class HostBackend final : public Backend {
+ public:
+  STREAMLIB_COLD HostBackend() {
+    name = "cpu";
+    vendor = "built-in";
+    is_host = true;
+    limits.memory = max_count;
+#ifdef __linux__
+    limits.memory = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);  // It would overcommit, then kill.
+#endif
+    limits.max_allocation = limits.memory;
+  }
+
+  void* allocate(std::size_t bytes) override {
+    const bool is_large = bytes >= large_size;
+    void* block = ::operator new(bytes + (is_large ? stagger_span : 0), alignment(bytes), std::nothrow);
+    if (block == nullptr) fail("cannot allocate $0 bytes of host memory", {bytes});
+    if (!is_large) return block;
+#ifdef __linux__
+    madvise(block, bytes, MADV_HUGEPAGE);
+#endif
+    // Arrays that start at the same place in a page compete for cache sets, and their loads wait for stores.
+    return static_cast<std::byte*>(block) + allocations_++ * 17 * 64 % stagger_span;
+  }
+  void release(void* memory, std::size_t bytes) noexcept override {
+    const std::size_t stagger = bytes >= large_size ? reinterpret_cast<std::uintptr_t>(memory) % stagger_span : 0;
+    ::operator delete(static_cast<std::byte*>(memory) - stagger, alignment(bytes));
+  }
+
+  void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) override {
+    copy(run_of(from, 0, bytes), run_of(memory, offset, bytes), 1);
+  }
+  void read(void* memory, std::size_t offset, void* to, std::size_t bytes) override {
+    copy(run_of(memory, offset, bytes), run_of(to, 0, bytes), 1);
+  }
+
+  void copy(Placement from, Placement to, int element_size) override {
+    if (from.extents == to.extents) merge_axes(std::array{&from, &to});
+    const Chunks chunks(to.box(), most(1, (to.is_dense() ? 1 << 18 : 1 << 16) / element_size));
+    parallel_for(chunks.count(), Load::even, [&](std::int64_t i, int) { copy_box(from, to, chunks[i], element_size); });
+  }
+  void fill(Placement to, const void* element, int element_size) override {
+    copy({const_cast<void*>(element), 0, to.extents, {}}, to, element_size);
+  }
+  void finish() override {}
+
+ private:
+  static constexpr std::size_t large_size = 1 << 18, stagger_span = 4096;
+
+  static std::align_val_t alignment(std::size_t bytes) { return std::align_val_t{bytes >= large_size ? stagger_span : 64}; }
+  static Placement run_of(const void* memory, std::size_t offset, std::size_t bytes) {
+    return {const_cast<void*>(memory), static_cast<std::int64_t>(offset), {1, 1, 1, static_cast<std::int64_t>(bytes)}};
+  }
+
+  std::atomic<std::size_t> allocations_ = 0;
+};
+
+}  // namespace streamlib::detail::cpu

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+
+#include <streamlib/cpu/lanes.hpp>
+#include <streamlib/cpu/task.hpp>
+#include <streamlib/ir/evaluate.hpp>
+
+// Memory at computed indices, with edges and faults.
+
+namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
+
+/// A node that reaches memory, while it runs.
+struct Reference {
+  const Access& access;
+  const Parameter& parameter;
+  int node;
+  int field;
+  Outcome& outcome;
+};
+
+/// The address of an element that may lie outside, or null. It adds `lane` to `faulted` if that is a fault.
+[[gnu::noinline]] inline std::byte* locate_slowly(const Reference& at, const Axes& index, LaneSet lane, LaneSet& faulted) {
+  const Access& access = at.access;
+  std::int64_t offset = access.start + at.field;
+  bool exists = true;
+  for (int axis = 0; axis < max_rank; ++axis) {
+    std::int64_t i = index[axis];
+    if (i < access.direct.begin[axis] || i >= access.direct.end[axis]) {
+      i = resolve(at.parameter.edges[axis], i, access.extents[axis]);
+      exists = exists && i >= 0;
+      if (i < 0 && at.parameter.edges[axis] == Edge::fault) at.outcome.report(at.node, index, access.extents), faulted |= lane;
+    }
+    offset += access.along(axis, i);
+  }
+  return exists ? access.memory + offset : nullptr;
+}
+
+/// Whether an index, whose axes before the rank are zero, lies inside. If so, `address` is its element's.
+template <int rank>
+STREAMLIB_INLINE bool locate_inside(const Access& access, const Axes& index, int field, std::byte*& address) {
+  bool is_inside = true;
+  std::uint64_t offset = access.start + field;
+#pragma GCC unroll 4
+  for (int axis = first_axis(rank); axis < max_rank; ++axis) {
+    is_inside &= static_cast<std::uint64_t>(index[axis]) < static_cast<std::uint64_t>(access.extents[axis]);
+    offset += static_cast<std::uint64_t>(index[axis]) * access.strides[axis];
+  }
+  if (is_inside) address = access.memory + static_cast<std::int64_t>(offset);
+  return is_inside;
+}
+
+/// The index of each lane, by axis.
+template <class I, int lanes, int rank>
+struct Indices {
+  I at[rank][lanes];
+
+  STREAMLIB_INLINE Axes of(int lane) const {
+    Axes index{};
+#pragma GCC unroll 4
+    for (int i = 0; i < rank; ++i) index[first_axis(rank) + i] = at[i][lane];
+    return index;
+  }
+};
+
+/// Calls `visit(lane, address)` for each lane in the set whose element exists. Returns the lanes that faulted.
+template <class I, int lanes, int rank>
+STREAMLIB_INLINE LaneSet for_each_element(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, const auto& visit) {
+  const Access access = at.access;
+  LaneSet faulted = 0;
+  for (; set != 0; set &= set - 1) {
+    const int lane = __builtin_ctz(set);
+    std::byte* address = nullptr;
+    if (!locate_inside<rank>(access, indices.of(lane), at.field, address)) [[unlikely]] {
+      address = locate_slowly(at, indices.of(lane), 1U << lane, faulted);
+      if (address == nullptr) continue;
+    }
+    visit(lane, address);
+  }
+  return faulted;
+}
+
+template <class T, class I, int lanes, int rank>
+[[gnu::noinline]] LaneSet gather(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* values) {
+  return for_each_element(at, indices, set, [&](int lane, const std::byte* from) { std::memcpy(&values[lane], from, sizeof(T)); });
+}
+
+/// A tap of a vector that is near an edge, or strided. `index` is that of the first lane.
+template <class V>
+[[gnu::noinline]] V tap_slowly(const Reference& at, Axes index, LaneSet set, LaneSet& faulted) {
+  LaneOf<V> values[lane_count<V>]{};
+  for (int lane = 0; set >> lane != 0; ++lane, ++index[last_axis]) {
+    if ((set >> lane & 1) == 0) continue;
+    if (const std::byte* from = locate_slowly(at, index, 1U << lane, faulted)) std::memcpy(&values[lane], from, sizeof values[0]);
+  }
+  return __builtin_bit_cast(V, values);
+}
+
+/// Makes one update and returns the old value. `first` is the value, or for compare_exchange what is expected.
+template <Update update, class T>
+STREAMLIB_INLINE T update_element(T& element, T first, T second) {
+  const std::atomic_ref<T> target(element);
+  constexpr auto relaxed = std::memory_order_relaxed;
+  if constexpr (update == Update::store) return target.store(first, relaxed), first;
+  else if constexpr (update == Update::add) return target.fetch_add(first, relaxed);
+  else if constexpr (update == Update::bit_and) return target.fetch_and(first, relaxed);
+  else if constexpr (update == Update::bit_or) return target.fetch_or(first, relaxed);
+  else if constexpr (update == Update::bit_xor) return target.fetch_xor(first, relaxed);
+  else if constexpr (update == Update::exchange) return target.exchange(first, relaxed);
+  else if constexpr (update == Update::compare_exchange) return target.compare_exchange_strong(first, second, relaxed), first;
+  else {
+    T old = target.load(relaxed);
+    while ((update == Update::min ? first < old : old < first) && !target.compare_exchange_weak(old, first, relaxed)) {
+    }
+    return old;
+  }
+}
+
+/// Leaves each lane's old value in `first`.
+template <Update update, class T, class I, int lanes, int rank>
+[[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first, const T* second) {
+  return for_each_element(at, indices, set, [&](int lane, std::byte* to) { first[lane] = update_element<update>(*reinterpret_cast<T*>(to), first[lane], second[lane]); });
+}
+
+}  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

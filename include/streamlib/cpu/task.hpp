@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include <streamlib/plan/launch.hpp>
+
+// What an expanded kernel is called with. None of it depends on the instruction set.
+
+namespace streamlib::detail::cpu {
+
+/// How a kernel reaches one argument.
+struct Access {
+  std::byte* memory = nullptr;  ///< Also the bytes of a value.
+  std::int64_t start = 0;       ///< In bytes, as the strides are.
+  Axes strides{};
+  Axes extents{1, 1, 1, 1};
+  Box direct;                    ///< The indices that meet no edge. A time tile holds more than the stream does.
+  Axes ring_masks{-1, -1, -1, -1};  ///< A time tile keeps a ring of rows on one axis, counted from `ring_shift`.
+  std::int64_t ring_shift = 0;
+
+  Access() = default;
+  Access(const Placement& placement, int element_size)
+      : memory(static_cast<std::byte*>(placement.memory)), start(placement.start * element_size), extents(placement.extents), direct(placement.box()) {
+    for (int axis = 0; axis < max_rank; ++axis) strides[axis] = placement.strides[axis] * element_size;
+  }
+
+  /// The distance in bytes that an index on an axis stands for.
+  STREAMLIB_INLINE std::int64_t along(int axis, std::int64_t index) const {
+    return (ring_masks[axis] < 0 ? index : (index + ring_shift) & ring_masks[axis]) * strides[axis];
+  }
+};
+
+struct Task {
+  const Access* arguments = nullptr;
+  int step = 0;
+  const Box* owned = nullptr;  ///< If set, only the instances in it scatter.
+};
+
+/// What a run leaves behind, apart from its stores.
+struct Outcome {
+  Fault fault;
+  std::uint64_t* totals = nullptr;          ///< One for each accumulator.
+  std::vector<std::byte>* pushed = nullptr;  ///< One for each argument.
+
+  STREAMLIB_COLD void report(int node, const Axes& index = {}, const Axes& extents = {}) {
+    if (fault.is_set == 0) fault = {1, 0, node, index, extents};
+  }
+};
+
+/// One leaf of a reduction.
+struct Accumulator {
+  int argument;
+  int field;
+  int size;
+  std::uint64_t (*fold)(std::uint64_t, std::uint64_t);
+};
+
+/// A kernel, expanded for this CPU.
+struct Code {
+  void (*run)(const Task& task, const Box& box, Outcome& outcome) = nullptr;
+  std::span<const Accumulator> accumulators;
+};
+
+}  // namespace streamlib::detail::cpu

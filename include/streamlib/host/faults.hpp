@@ -1,0 +1,134 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include <streamlib/plan/launch.hpp>
+
+// A queued launch leaves its first fault in a record on the device. The streams that it writes, and those computed
+// from them, remember the record, and reading one of them looks at it.
+
+namespace streamlib::detail {
+
+STREAMLIB_COLD inline std::string describe_fault(const Fault& fault, const Program& program, Site site) {
+  const Node& node = program.nodes[fault.node];
+  Text text("$0:$1: ", {site.file, site.line});
+  if (is_division(node.op)) return text.add("an integer was divided by zero").string();
+  if (node.op == Op::check_index) return text.add("index $0 is outside an array of $1", {fault.index[last_axis], fault.extents[last_axis]}).string();
+  const int rank = program.parameters[node.argument].rank;
+  text.add(rank == 1 ? "index $0" : "index ($0)", {describe(fault.index, rank, ", ")});
+  return text.add(" is outside argument $0, whose shape is $1", {node.argument + 1, describe_shape(fault.extents, rank)}).string();
+}
+
+/// A fault record, and the kernels that may have written it.
+struct Watch {
+  struct Kernel {
+    const Program* program;
+    Site site;
+  };
+
+  Backend* backend;
+  Memory record;
+  std::vector<Kernel> kernels;
+  bool is_pending = false;  ///< Launches were queued since the record was last read.
+  std::string message;      ///< Of a fault that nobody has been told of.
+
+  bool is_live() const { return is_pending || !message.empty(); }
+};
+
+/// The watches that a stream's contents depend on.
+struct Watches {
+  std::vector<std::shared_ptr<Watch>> list;
+  std::atomic<bool> has_any = false;
+};
+
+class FaultLog {
+ public:
+  /// A record for a launch, and the launch's tag in it. It shares the record of an output, if that has one.
+  std::pair<std::shared_ptr<Watch>, int> open(Backend& backend, const Watches* output, Watch::Kernel kernel) {
+    const std::lock_guard lock(mutex_);
+    std::shared_ptr<Watch> watch;
+    if (output != nullptr && !output->list.empty() && output->list.back()->is_pending) watch = output->list.back();
+    if (watch == nullptr) {
+      if (live_.size() >= max_live) settle_all();
+      watch = std::make_shared<Watch>(Watch{&backend, Memory(backend, 1, sizeof(Fault)), {}, false, {}});
+      const Fault none;
+      backend.fill({watch->record.handle()}, &none, sizeof none);
+    }
+    std::size_t tag = 0;
+    while (tag < watch->kernels.size() && watch->kernels[tag].program != kernel.program) ++tag;
+    if (tag == watch->kernels.size()) watch->kernels.push_back(kernel);
+    return {watch, static_cast<int>(tag)};
+  }
+
+  /// Notes that a launch with this record is queued, and that `dependent` waits on it.
+  void arm(const std::shared_ptr<Watch>& watch, Watches& dependent) {
+    const std::lock_guard lock(mutex_);
+    watch->is_pending = true;
+    add(live_, watch);
+    add(dependent.list, watch);
+    dependent.has_any = true;
+  }
+
+  void inherit(const Watches& from, Watches& to) {
+    if (!from.has_any || &from == &to) return;
+    const std::lock_guard lock(mutex_);
+    for (const auto& watch : from.list) add(to.list, watch);
+    to.has_any = true;
+  }
+
+  /// Waits for the launches behind these watches, and throws a fault that one had. A fault is thrown once.
+  void throw_any(Watches& watches) {
+    if (!watches.has_any) return;
+    const std::lock_guard lock(mutex_);
+    for (const auto& watch : watches.list) throw_if_faulty(*watch);
+    watches.list.clear();
+    watches.has_any = false;
+  }
+  void throw_any(const Backend& backend) {
+    const std::lock_guard lock(mutex_);
+    for (const auto& watch : live_)
+      if (watch->backend == &backend) throw_if_faulty(*watch);
+  }
+
+ private:
+  static constexpr std::size_t max_live = 256;
+
+  static void add(std::vector<std::shared_ptr<Watch>>& list, const std::shared_ptr<Watch>& watch) {
+    std::erase_if(list, [&](const auto& known) { return !known->is_live(); });
+    for (const auto& known : list)
+      if (known == watch) return;
+    list.push_back(watch);
+  }
+
+  static void settle(Watch& watch) {
+    if (!watch.is_pending) return;
+    Fault fault;
+    watch.backend->read(watch.record.handle(), 0, &fault, sizeof fault);
+    watch.is_pending = false;
+    if (fault.is_set == 0) return;
+    const Watch::Kernel& kernel = watch.kernels[fault.kernel];
+    watch.message = describe_fault(fault, *kernel.program, kernel.site);
+  }
+  void settle_all() {
+    for (const auto& watch : live_) settle(*watch);
+  }
+  static void throw_if_faulty(Watch& watch) {
+    settle(watch);
+    if (!watch.message.empty()) throw Error(std::exchange(watch.message, {}));
+  }
+
+  std::mutex mutex_;
+  std::vector<std::shared_ptr<Watch>> live_;
+};
+
+inline FaultLog& fault_log() {
+  static auto* const log = new FaultLog;
+  return *log;
+}
+
+}  // namespace streamlib::detail

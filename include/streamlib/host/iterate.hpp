@@ -1,0 +1,87 @@
+#pragma once
+
+#include <limits>
+#include <span>
+#include <string>
+
+#include <streamlib/host/kernel.hpp>
+
+namespace streamlib {
+
+/// The steps `first`, `first + 1`, ... of an `iterate`. A plain count starts at 0.
+struct Steps {
+  std::int64_t first = 0;
+  std::int64_t count = 0;
+
+  constexpr Steps(std::integral auto steps) : count(detail::to_index(steps)) {}
+  constexpr Steps(std::integral auto from, std::integral auto steps) : first(detail::to_index(from)), count(detail::to_index(steps)) {}
+};
+
+namespace detail {
+
+inline void check_steps(Steps steps, std::span<const Call> calls) {
+  if (steps.count < 0) fail(calls[0].site, "cannot iterate $0 steps: the count is negative", {steps.count});
+  for (const Call& call : calls) {
+    if (call.program().traits.has_step && (!fits<int>(steps.first) || !fits<int>(steps.first + most(0, steps.count - 1))))
+      fail(call.site, "$0 steps from step $1 do not fit a Step, which is an Int", {steps.count, steps.first});
+  }
+}
+
+/// Shows every call the new size of the streams that `grower` appends to.
+inline void follow_growth(const Call& grower, std::span<Call> calls) {
+  for (int i = 0; i < grower.count(); ++i) {
+    if (grower.parameter(i).role != Role::append) continue;
+    for (Call& call : calls) {
+      for (Argument& argument : call.arguments)
+        if (argument.owner == grower.arguments[i].owner) argument.region = *argument.owner;
+      check(call);
+    }
+  }
+}
+
+inline void run_sweeps(Steps steps, std::span<Call> calls) {
+  for (std::int64_t step = 0; step < steps.count; ++step) {
+    for (const Call& call : calls) {
+      launch(call, static_cast<int>(steps.first + step), step == steps.count - 1);
+      follow_growth(call, calls);
+    }
+  }
+}
+
+inline void run_steps(Steps steps, std::span<Call> calls) {
+  check_steps(steps, calls);
+  run_sweeps(steps, calls);
+}
+
+inline std::string explain_steps(Steps steps, std::span<Call> calls) {
+  check_steps(steps, calls);
+  return "sweeps";
+}
+
+}  // namespace detail
+
+/// Each step launches the bound kernels in turn. The result is that of single launches, bit for bit.
+template <std::same_as<Bound>... More>
+void iterate(Steps steps, Bound first, More... more) {
+  detail::Call calls[]{std::move(first.call), std::move(more.call)...};
+  detail::run_steps(steps, calls);
+}
+
+/// The result of `steps` launches of `k([domain,] arguments...)`, with many steps in each pass over memory.
+template <class Source, class... A>
+void iterate(Steps steps, const Kernel<Source>& k, A&&... arguments) {
+  iterate(steps, k.bind(std::forward<A>(arguments)...));
+}
+
+/// How `iterate` would run with these arguments, and why.
+template <std::same_as<Bound>... More>
+std::string explain(Steps steps, Bound first, More... more) {
+  detail::Call calls[]{std::move(first.call), std::move(more.call)...};
+  return detail::explain_steps(steps, calls);
+}
+template <class Source, class... A>
+std::string explain(Steps steps, const Kernel<Source>& k, A&&... arguments) {
+  return explain(steps, k.bind(std::forward<A>(arguments)...));
+}
+
+}  // namespace streamlib

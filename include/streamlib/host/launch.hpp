@@ -1,0 +1,127 @@
+#pragma once
+
+#include <cstring>
+#include <vector>
+
+#include <streamlib/cpu/sweep.hpp>
+#include <streamlib/host/check.hpp>
+#include <streamlib/host/growth.hpp>
+#include <streamlib/host/second_buffer.hpp>
+#include <streamlib/host/transfer.hpp>
+#include <streamlib/opencl/launch/sweep.hpp>
+
+namespace streamlib::detail {
+
+/// Gives a launch somewhere to record a fault, and sees that the fault is thrown: at once on the CPU, and otherwise
+/// when what the launch wrote is read.
+class FaultScope {
+ public:
+  FaultScope(const Call& call, Launch& launch) : call_(&call) {
+    if (!call.may_fault) return;
+    if (call.backend->is_host) {
+      fault_ = std::make_unique<Fault>();
+      launch.fault_record = fault_.get();
+      return;
+    }
+    const Watches* output = nullptr;
+    for_each_stream(true, [&](Watches& watches) { output = &watches; });
+    std::tie(watch_, launch.fault_tag) = fault_log().open(*call.backend, output, {&call.program(), call.site});
+    launch.fault_record = watch_->record.handle();
+  }
+
+  /// Call this once the launch is queued, and say whether it has waited.
+  void close(bool has_waited) const {
+    if (fault_ != nullptr && fault_->is_set != 0) throw Error(describe_fault(*fault_, call_->program(), call_->site));
+    if (call_->backend->is_host) return;
+    FaultLog& log = fault_log();
+    Watches all;
+    for_each_stream(false, [&](Watches& watches) { log.inherit(watches, all); });
+    if (watch_ != nullptr) log.arm(watch_, all);
+    if (has_waited) log.throw_any(all);
+    for_each_stream(true, [&](Watches& watches) { log.inherit(all, watches); });
+  }
+
+ private:
+  void for_each_stream(bool only_outputs, FunctionRef<void(Watches&)> visit) const {
+    for (int i = 0; i < call_->count(); ++i)
+      if (Storage* storage = call_->arguments[i].region.storage.get(); storage != nullptr && (!only_outputs || is_output(call_->parameter(i).role)))
+        visit(storage->watches);
+  }
+
+  const Call* call_;
+  std::unique_ptr<Fault> fault_;
+  std::shared_ptr<Watch> watch_;
+};
+
+/// A kernel without an Index cannot tell one axis from another, so its arrays are run as few long rows.
+inline void flatten(const Program& program, Launch& launch) {
+  Placement domain{nullptr, 0, launch.domain.extents(), {}};
+  std::vector<Placement*> arrays;
+  arrays.reserve(program.parameter_count + 1);
+  arrays.push_back(&domain);
+  for (int i = 0; i < program.parameter_count; ++i) {
+    Placement& placement = launch.arguments[i].placement;
+    if (is_elementwise(program.parameters[i].role)) arrays.push_back(&(placement = placement.part(launch.domain)));
+  }
+  if (merge_axes(arrays) <= 1) launch.rank = 1;
+  launch.domain = domain.box();
+}
+
+inline void dispatch(const Call& call, Launch& launch) {
+  if (call.program().traits.rank == 0 && launch.rank > 1) flatten(call.program(), launch);
+  if (call.backend->is_host) return cpu::sweep(call.program(), call.code->cpu, launch);
+  try {
+    opencl::sweep(static_cast<OpenclBackend&>(*call.backend), call.program(), launch.rank == 1 ? call.code->flat_sweep : call.code->sweep, launch);
+  } catch (const Refused& refusal) {
+    fail(call.site, "$0", {refusal.what()});
+  }
+}
+
+/// Gives the identity to each reduction that nothing is combined into.
+inline void reset_idle_reductions(const Call& call) {
+  for (int i = 0; i < call.count(); ++i) {
+    const Argument& argument = call.arguments[i];
+    if (call.parameter(i).role != Role::reduction || (call.parameter(i).is_used && !call.domain.empty())) continue;
+    if (argument.is_stream) fill_region(argument.region, argument.bytes.data());
+    else std::memcpy(argument.result, argument.bytes.data(), argument.bytes.size());
+  }
+}
+
+/// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
+[[gnu::noinline]] inline void launch(const Call& call, int step = 0, bool wants_results = true) {
+  if (call.domain.empty()) return reset_idle_reductions(call);
+  std::vector<LaunchArgument> arguments(call.count());
+  std::vector<Region> copies;
+  std::vector<SecondBuffer> second_buffers;
+  std::vector<Growth> growths;
+  bool waits = false;
+  for (int i = 0; i < call.count(); ++i) {
+    const Argument& argument = call.arguments[i];
+    const Parameter& parameter = call.parameter(i);
+    const Region& region = argument.region;
+    arguments[i] = {region.placement(), argument.bytes.data(), wants_results ? argument.result : nullptr};
+    waits |= arguments[i].result != nullptr || parameter.role == Role::append;
+    if (argument.needs_snapshot || region.resampling != nullptr) {
+      arguments[i].placement = copies.emplace_back(argument.needs_snapshot ? dense_copy(region, region.extents) : materialized(region)).placement();
+    } else if (argument.needs_second_buffer) {
+      const SecondBuffer& buffer = second_buffers.emplace_back(region, call.domain, call.domain, !argument.shares_storage);
+      if (parameter.role == Role::in_out || !parameter.always_stored) buffer.carry_over(call.domain);
+      arguments[i].placement = buffer.back();
+    } else if (is_output(parameter.role) && region.storage != nullptr) {
+      note_write(region);
+    }
+    if (parameter.role == Role::append) {
+      growths.reserve(call.count());  // So that none moves.
+      arguments[i].append = &growths.emplace_back(*argument.owner);
+    }
+  }
+
+  Launch launch{call.domain, call.rank, step, arguments, call.has_aliases};
+  const FaultScope faults(call, launch);
+  dispatch(call, launch);
+  for (SecondBuffer& buffer : second_buffers) buffer.flip(), buffer.finish();
+  reset_idle_reductions(call);
+  faults.close(waits);
+}
+
+}  // namespace streamlib::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include <streamlib/host/device.hpp>
+
+namespace streamlib::detail {
+
+/// The memory behind a stream and its views.
+struct Storage {
+  Backend& backend;
+  Memory memory;
+  std::int64_t count = 0;  ///< Of elements in use.
+  bool is_pinned = false;  ///< Someone else holds the memory, so results must land in it.
+
+  /// The second buffer of a stream that launches both read and write. The two trade places.
+  Memory twin;
+  std::atomic<bool> twin_matches = false;  ///< Everywhere outside `twin_differs`, of an array of `twin_extents`.
+  Box twin_differs;
+  Axes twin_extents{};
+
+  Watches watches;
+
+  Storage(Backend& owner, Memory block, std::int64_t elements, bool pinned = false)
+      : backend(owner), memory(std::move(block)), count(elements), is_pinned(pinned) {}
+};
+
+/// An array in a Storage, with its element type erased.
+struct Region {
+  std::shared_ptr<Storage> storage;
+  std::int64_t start = 0;
+  Axes extents{1, 1, 1, 0};
+  Axes strides{0, 0, 0, 1};
+  int rank = 1;
+  int element_size = 1;
+
+  /// If set, the members above describe a part of `resampling->source` at other extents, which is made when read.
+  struct Resampling;
+  std::shared_ptr<const Resampling> resampling;
+
+  /// A new dense array, with whatever its memory held.
+  static Region allocate(Backend& backend, const Axes& extents, int rank, int element_size) {
+    const std::int64_t count = product(extents);
+    auto storage = std::make_shared<Storage>(backend, count == 0 ? Memory() : Memory(backend, count, element_size), count);
+    return {std::move(storage), 0, extents, dense_strides(extents), rank, element_size, {}};
+  }
+
+  /// An array in the caller's memory.
+  static Region borrow(const void* memory, const Axes& extents, const Axes& strides, int rank, int element_size) {
+    auto storage = std::make_shared<Storage>(host_backend(), Memory::borrowed(const_cast<void*>(memory), 0), 0, true);
+    return {std::move(storage), 0, extents, strides, rank, element_size, {}};
+  }
+
+  /// A stream that was moved from has no storage.
+  Backend& backend() const { return storage != nullptr ? storage->backend : default_device().backend(); }
+  Placement placement() const { return {storage != nullptr ? storage->memory.handle() : nullptr, start, extents, strides}; }
+  std::int64_t size() const { return product(extents); }
+  Box box() const { return Box::of(extents); }
+  Text shape() const { return describe_shape(extents, rank); }
+
+  Region part(const Box& wanted) const {
+    if (!box().contains(wanted)) fail("the box $0 sticks out of the shape $1", {describe(wanted, rank), shape()});
+    Region result = *this;
+    if (!wanted.empty()) result.start += dot(wanted.begin, strides);
+    result.extents = wanted.extents();
+    return result;
+  }
+
+  Region slice(int user_axis, std::int64_t index) const {
+    const int axis = checked_axis(user_axis, rank);
+    if (index < 0 || index >= extents[axis]) fail("index $0 is outside axis $1 of the shape $2", {index, user_axis, shape()});
+    Region result = *this;
+    result.start += index * strides[axis];
+    for (int i = axis; i > 0; --i) result.extents[i] = extents[i - 1], result.strides[i] = strides[i - 1];
+    result.extents[0] = 1;
+    --result.rank;
+    return result;
+  }
+
+  Region reshaped(const Axes& wanted, int wanted_rank) const {
+    if (product(checked_extents(wanted, wanted_rank)) != size())
+      fail("cannot reshape $0 to $1: the sizes differ", {shape(), describe_shape(wanted, wanted_rank)});
+    Placement flat = placement();
+    const int runs = merge_axes(std::array{&flat});
+    if (runs > 1 && size() > 0) fail("cannot reshape a view of shape $0 with gaps between its rows. Reshape a clone() of it", {shape()});
+    Region result = *this;
+    result.rank = wanted_rank;
+    result.extents = wanted;
+    result.strides = dense_strides(wanted);
+    for (std::int64_t& stride : result.strides) stride *= runs == 1 ? flat.strides[last_axis] : 1;
+    return result;
+  }
+
+  Region resampled(const Axes& wanted) const;
+};
+
+struct Region::Resampling {
+  Region source;
+  Axes extents;
+};
+
+inline Region Region::resampled(const Axes& wanted) const {
+  if (product(checked_extents(wanted, rank)) != 0 && size() == 0) fail("cannot resample the empty shape $0 to $1", {shape(), describe_shape(wanted, rank)});
+  Region result = *this;
+  result.extents = wanted;
+  bool is_strided = true;  // Every n-th element needs no copy.
+  for (int axis = 0; axis < max_rank; ++axis) {
+    is_strided = is_strided && wanted[axis] != 0 && (extents[axis] == 1 || extents[axis] % wanted[axis] == 0);
+    if (is_strided) result.strides[axis] *= extents[axis] / wanted[axis];
+  }
+  if (is_strided) return result;
+  result.start = 0;
+  result.strides = dense_strides(wanted);
+  result.resampling = std::make_shared<const Resampling>(Resampling{*this, wanted});
+  return result;
+}
+
+}  // namespace streamlib::detail

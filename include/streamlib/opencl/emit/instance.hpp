@@ -1,0 +1,248 @@
+#pragma once
+
+#include <streamlib/opencl/emit/arithmetic.hpp>
+#include <streamlib/opencl/emit/helpers.hpp>
+#include <streamlib/plan/launch.hpp>
+
+namespace streamlib::detail::opencl {
+
+/// The position of an element of an argument, from its coordinates.
+STREAMLIB_COLD constexpr Text position_text(int argument, int rank, const Text* coordinates) {
+  Text text;
+  for (int axis = first_axis(rank); axis < max_rank; ++axis) text.item(" + ", "$0 * a$1_$2", {coordinates[axis], argument, axis_names[axis]});
+  return text;
+}
+
+/// An index, put through an argument's edges.
+struct Location {
+  Text coordinates[max_rank];
+  Text is_allowed;  ///< Empty if no axis can fault.
+  Text is_inside;   ///< Empty if every axis redirects.
+};
+
+STREAMLIB_COLD constexpr Location locate(Helpers& helpers, const Parameter& parameter, int argument, const Text* index, bool is_wide) {
+  Location location;
+  for (int axis = first_axis(parameter.rank); axis < max_rank; ++axis) {
+    const Edge edge = parameter.edges[axis];
+    const Text extent("a$0_n$1", {argument, axis_names[axis]});
+    if (redirects(edge)) {
+      location.coordinates[axis] = helpers.redirected(edge, is_wide, index[axis], extent);
+      continue;
+    }
+    location.coordinates[axis].add("$0", {index[axis]});
+    const Text test("($0)$1 < ($0)$2", {is_wide ? "ulong" : "Count", index[axis], extent});
+    location.is_inside.item(" && ", "$0", {test});
+    if (edge == Edge::fault) location.is_allowed.item(" && ", "$0", {test});
+  }
+  return location;
+}
+
+/// Writes one instance of a kernel as an OpenCL C function. Its caller loads the taps, so that it can load those of
+/// many instances at once, or keep them in registers from step to step. The parameters are, in order:
+/// `bindings()`, the coordinates, the taps, and, in a tile, a pointer for each stored leaf and `owned`.
+class InstanceWriter {
+ public:
+  /// In a tile, an instance may repeat a neighbour's work. Only one that is `owned` scatters and reports.
+  STREAMLIB_COLD constexpr InstanceWriter(Piece name, const Program& program, int rank, bool is_in_tile, Helpers& helpers)
+      : name_("$0", {name}), program_(program), rank_(rank), is_in_tile_(is_in_tile), helpers_(helpers) {
+    for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
+    code_.line("{");
+    if (can_fault_ && program.traits.has_loops) code_.line("bool has_faulted = false;");
+    for (int id = 0; id < program.size; ++id) write(id, program.nodes[id]);
+    code_.line("}");
+  }
+
+  constexpr const List<Binding>& bindings() const { return bindings_; }
+
+  /// The first store to each leaf, in the order of their pointers.
+  constexpr const List<int>& stores() const { return stores_; }
+
+  STREAMLIB_COLD constexpr Text function() const {
+    Text list;
+    for (const Binding& binding : bindings_) list.item(", ", "$0 $1", {type_text(program_, binding), name_of(binding)});
+    for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", "Offset $0", {axis_names[axis]});
+    for (int id = 0; id < program_.size; ++id)
+      if (program_.nodes[id].op == Op::tap) list.add(", $0 v$1", {type_name(id), id});
+    for (const int id : stores_) list.add(", $0* out$1_$2", {type_name(id), program_.nodes[id].argument, program_.nodes[id].field});
+    return Text("$0__attribute__((always_inline))\nvoid $1($2$3) $4\n", {tables_, name_, list, is_in_tile_ ? ", bool owned" : "", code_});
+  }
+
+ private:
+  constexpr const char* type_name(int id) const { return detail::name_of(program_.nodes[id].type); }
+
+  constexpr Text use(const Binding& binding) {
+    add_once(bindings_, binding);
+    return name_of(binding);
+  }
+  constexpr void use_axes(Binding::What what, int argument, int rank) {
+    for (int axis = first_axis(rank); axis < max_rank; ++axis) add_once(bindings_, {what, argument, axis});
+  }
+  constexpr void define(int id, Piece expression) { code_.line("const $0 v$1 = $2;", {type_name(id), id, expression}); }
+
+  STREAMLIB_COLD constexpr void write(int id, const Node& node) {
+    if (node.op > Op::print) return write_structure(id, node);
+    switch (node.op) {
+      case Op::value:
+        return define(id, use({Binding::value, node.argument, node.field, node.type}));
+      case Op::index:
+        return define(id, axis_names[node.variant]);
+      case Op::step:
+        return define(id, use({Binding::step, 0, 0, Type::i32}));
+      case Op::extent:
+        return define(id, use({Binding::extent, node.argument, node.variant}));
+      case Op::check_index: {
+        const Text test("($0)v$1 < $2", {unsigned_name(node.type), node.in[0], node.immediate});
+        check(id, test, Text("0, 0, 0, v$0", {node.in[0]}), Text("1, 1, 1, $0", {node.immediate}));
+        return define(id, Text("$0 ? v$1 : 0", {test, node.in[0]}));
+      }
+      case Op::lookup:
+        return write_lookup(id, node);
+      case Op::tap:
+      case Op::gather:
+      case Op::scatter:
+        return node.op != Op::tap || node.may_fault ? write_access(id, node) : void();
+      case Op::store:
+        return write_store(id, node);
+      case Op::push:
+      case Op::combine:
+        return;
+      case Op::print:
+        return continues(node) ? void() : code_.line("$0;", {print_call(program_, id)});
+      default:
+        return node.may_fault ? write_division(id, node) : define(id, arithmetic(program_, node));
+    }
+  }
+
+  STREAMLIB_COLD constexpr void check(int id, Piece is_good, Piece index, Piece extents) {
+    helpers_.use_report();
+    code_.line("if ($0!($1)) {", {is_in_tile_ ? "owned && " : "", is_good});
+    code_.line("report($0, $1, $2, (long4)($3), (long4)($4));", {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
+    if (program_.traits.has_loops) code_.line("has_faulted = true;");
+    code_.line("}");
+  }
+
+  STREAMLIB_COLD constexpr void write_division(int id, const Node& node) {
+    const Pieces pieces{node.in[0], node.in[1], type_name(id), unsigned_name(node.type)};
+    check(id, Text("v$1 != 0", pieces), "0", "0");
+    // The least integer divided by -1 overflows, which traps on some devices.
+    if (!is_signed_integer(node.type))
+      define(id, Text(node.op == Op::divide ? "v$1 == 0 ? 0 : v$0 / v$1" : "v$1 == 0 ? 0 : v$0 % v$1", pieces));
+    else if (node.op == Op::divide)
+      define(id, Text("($3)v$1 + 1 <= 1 ? as_$2(($3)v$0 * ($3)v$1) : v$0 / v$1", pieces));
+    else
+      define(id, Text("v$0 % (($3)v$1 + 1 <= 1 ? 1 : v$1)", pieces));
+  }
+
+  STREAMLIB_COLD constexpr void write_lookup(int id, const Node& node) {
+    int first = 0;  // The first node to read this table declares it.
+    while (static_cast<const Instruction&>(program_.nodes[first]) != node) ++first;
+    const Text name("$0_table$1", {name_, first});
+    if (first == id) {
+      const std::uint64_t* words = program_.pool + node.immediate;
+      tables_.add("constant $0 $1[] = {", {stored_name(node.type), name});
+      for (std::uint64_t i = 0; i < words[0]; ++i) tables_.add(i % 8 == 0 ? "\n  $0," : " $0,", {literal_text(node.type, words[i + 1])});
+      tables_.add("\n};\n\n");
+    }
+    define(id, Text("$0[v$1]", {name, node.in[0]}));
+  }
+
+  STREAMLIB_COLD constexpr void write_store(int id, const Node& node) {
+    if (is_in_tile_) {
+      bool is_new = true;
+      for (const int known : stores_) is_new = is_new && static_cast<const Instruction&>(program_.nodes[known]) != node;
+      if (is_new) stores_.push(id);
+      return code_.line("*out$0_$1 = v$2;", {node.argument, node.field, node.in[0]});
+    }
+    const Text own[]{"w", "z", "y", "x"};
+    code_.line("$0 = v$1;", {element(node, rank_, own), node.in[0]});
+  }
+
+  constexpr Text element(const Node& node, int rank, const Text* coordinates) {
+    const Text buffer = use({Binding::buffer, node.argument});
+    use_axes(Binding::stride, node.argument, rank);
+    return leaf_at(buffer, program_.parameters[node.argument], position_text(node.argument, rank, coordinates), node.type, node.field);
+  }
+
+  STREAMLIB_COLD constexpr void write_access(int id, const Node& node) {
+    const Parameter& parameter = program_.parameters[node.argument];
+    const int first = first_axis(parameter.rank);
+    Text index[max_rank], indices, extents;
+    for (int axis = 0; axis < max_rank; ++axis) {
+      index[axis] = axis < first ? Text("0") : node.op == Op::tap ? shifted(axis_names[axis], tap_offset(node)[axis]) : Text("v$0", {node.in[axis - first]});
+      indices.item(", ", "$0", {index[axis]});
+      extents.item(", ", axis < first ? "1" : "a$0_n$1", {node.argument, axis_names[axis]});
+    }
+    use_axes(Binding::extent, node.argument, parameter.rank);
+    const Location at = locate(helpers_, parameter, node.argument, index, node.count > 0 && program_.nodes[node.in[0]].type == Type::i64);
+    if (node.may_fault) check(id, at.is_allowed, indices, extents);
+    if (node.op == Op::tap) return;
+
+    const Text leaf = element(node, parameter.rank, at.coordinates);
+    Text condition("$0", {at.is_inside});
+    if (is_in_tile_ && node.op == Op::scatter) condition.item(" && ", "owned");
+    if (node.op == Op::gather) return define(id, Text(condition.empty() ? "$1" : "$0 ? $1 : 0", {condition, leaf}));
+
+    const auto update = static_cast<Update>(node.variant);
+    Text values;
+    for (int i = parameter.rank; i < node.count; ++i) values.item(", ", "v$0", {node.in[i]});
+    const Text effect = update == Update::store ? Text("$0 = $1", {leaf, values}) : Text("$0(&$1, $2)", {helpers_.atomic(update, node.type), leaf, values});
+    if (is_used(id))
+      define(id, Text(condition.empty() ? "$1" : "$0 ? $1 : 0", {condition, effect}));
+    else
+      code_.line(condition.empty() ? "$1;" : "if ($0) $1;", {condition, effect});
+  }
+
+  constexpr bool is_used(int id) const {
+    for (int user = id + 1; user < program_.size && program_.traits.uses_atomic_results; ++user)
+      for (int i = 0; i < program_.nodes[user].count; ++i)
+        if (program_.nodes[user].in[i] == id) return true;
+    return false;
+  }
+
+  /// Calls `visit` with each node of this operation in the run that starts at `from`.
+  constexpr void for_run(int from, int direction, Op op, const auto& visit) const {
+    for (int id = from; id < program_.size && program_.nodes[id].op == op; id += direction) visit(id, program_.nodes[id]);
+  }
+
+  STREAMLIB_COLD constexpr void write_structure(int id, const Node& node) {
+    const auto hand_out = [&](int end, int arm) {
+      for_run(end + 1, 1, Op::phi, [&](int phi, const Node& choice) { code_.line("v$0 = v$1;", {phi, choice.in[arm]}); });
+    };
+    if (node.op == Op::begin_if) {
+      const int middle = program_.closer(id), end = program_.closer(middle);
+      for_run(end + 1, 1, Op::phi, [&](int phi, const Node&) { code_.line("$0 v$1;", {type_name(phi), phi}); });
+      code_.line(middle == id + 1 && !has_phis(end) ? "if (!v$0) {" : "if (v$0) {", {node.in[0]});
+    } else if (node.op == Op::begin_else) {
+      const int end = program_.closer(id);
+      hand_out(end, 1);
+      if (has_phis(end) || (end != id + 1 && program_.nodes[id - 1].op != Op::begin_if)) code_.line("} else {");
+    } else if (node.op == Op::end_if) {
+      hand_out(id, 2);
+      code_.line("}");
+    } else if (node.op == Op::begin_loop) {
+      for_run(id + 1, 1, Op::carry, [&](int carry, const Node& first) { code_.line("$0 v$1 = v$2;", {type_name(carry), carry, first.in[0]}); });
+      code_.line("for (;;) {");
+    } else if (node.op == Op::loop_while) {
+      code_.line(can_fault_ ? "if (!v$0 || has_faulted) break;" : "if (!v$0) break;", {node.in[0]});
+    } else if (node.op == Op::next || node.op == Op::result) {
+      define(id, Text("v$0", {node.in[node.count - 1]}));  // Copies, since carries may trade values.
+    } else if (node.op == Op::end_loop) {
+      for_run(id - 1, -1, Op::next, [&](int next, const Node& update) { code_.line("v$0 = v$1;", {update.in[0], next}); });
+      code_.line("}");
+    }
+  }
+
+  constexpr bool has_phis(int end) const { return end + 1 < program_.size && program_.nodes[end + 1].op == Op::phi; }
+
+  Text name_;
+  const Program& program_;
+  int rank_;
+  bool is_in_tile_;
+  Helpers& helpers_;
+  bool can_fault_ = false;
+  List<Binding> bindings_;
+  List<int> stores_;
+  Text tables_, code_;
+};
+
+}  // namespace streamlib::detail::opencl

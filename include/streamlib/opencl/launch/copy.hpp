@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include <streamlib/opencl/launch/arguments.hpp>
+#include <streamlib/plan/sweep.hpp>
+
+namespace streamlib::detail::opencl {
+
+inline constexpr std::string_view copy_source = R"(
+#if WIDE
+typedef ulong Count;
+#else
+typedef uint Count;
+#endif
+
+// Copies one Unit of an element. Where the extents differ, element i comes from i * old / new.
+#define AXIS(a)                                                                       \
+  {                                                                                   \
+    const Count i = rest % (Count)to_n##a;                                            \
+    rest /= (Count)to_n##a;                                                           \
+    source += (from_n##a == to_n##a ? i : (ulong)i * from_n##a / to_n##a) * from_##a; \
+    target += i * to_##a;                                                             \
+  }
+#define ARRAY(p) long p##_start, long p##_nw, long p##_nz, long p##_ny, long p##_nx, long p##_w, long p##_z, long p##_y, long p##_x
+
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void copy(global const Unit* from, ARRAY(from), global Unit* to, ARRAY(to), long units, long first, long count) {
+  Count rest = first + get_global_id(0);
+  if (rest >= count) return;
+  const Count unit = rest % (Count)units;
+  rest /= (Count)units;
+  long source = from_start, target = to_start;
+  AXIS(x)
+  if (to_ny != 1) AXIS(y)
+  if (to_nz != 1) AXIS(z)
+  if (to_nw != 1) AXIS(w)
+  to[target * units + unit] = from[source * units + unit];
+}
+)";
+
+/// Queues a copy between arrays of any strides.
+inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to, int element_size) {
+  const int unit_bits = static_cast<int>(least(4, std::countr_zero(static_cast<unsigned>(element_size))));
+  const std::int64_t units = element_size >> unit_bits, count = to.size() * units;
+  const Variant variant{sweep_group_size(backend.limits), count >= std::int64_t{1} << 31 ? 1 : 0};
+  const std::array<int, 3> key{unit_bits, variant.is_wide, -1};
+  Executable& executable = backend.executable(as_key(key), [&]() -> KernelSource {
+    constexpr const char* unit_names[]{"uchar", "ushort", "uint", "ulong", "uint4"};
+    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_names[unit_bits]}).string(), variant.group_size};
+  });
+
+  std::array<KernelArgument, 23> arguments{};
+  KernelArgument* next = arguments.data();
+  const auto pass = [&](std::int64_t value) { *next++ = {static_cast<std::uint64_t>(value), 8}; };
+  for (const Placement* array : {&from, &to}) {
+    *next++ = KernelArgument::buffer(array->memory);
+    pass(array->start);
+    for (const std::int64_t extent : array->extents) pass(extent);
+    for (const std::int64_t stride : array->strides) pass(stride);
+  }
+  pass(units);
+  const std::int64_t most_at_once = max_groups(variant.group_size) * variant.group_size;
+  for (std::int64_t first = 0; first < count; first += most_at_once, next -= 2) {
+    pass(first);
+    pass(count);
+    backend.enqueue(executable, arguments, divide_up(least(most_at_once, count - first), variant.group_size));
+  }
+}
+
+}  // namespace streamlib::detail::opencl

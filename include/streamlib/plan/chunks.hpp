@@ -1,0 +1,40 @@
+#pragma once
+
+#include <streamlib/core/box.hpp>
+
+namespace streamlib::detail {
+
+/// Cuts a box into runs of consecutive indices, about `size` each. The cuts do not depend on the number of threads, so
+/// neither does a floating-point reduction.
+class Chunks {
+ public:
+  constexpr Chunks(const Box& box, std::int64_t size) : box_(box) {
+    std::int64_t inner = 1;
+    for (; axis_ > 0 && inner * box.extent(axis_) <= size; --axis_) inner *= box.extent(axis_);
+    length_ = divide_up(box.extent(axis_), divide_up(box.extent(axis_), most(1, size / inner)));
+    if (axis_ == last_axis) length_ = round_up(length_, 16);  // Whole vectors.
+    count_ = pieces_ = divide_up(box.extent(axis_), length_);
+    for (int axis = 0; axis < axis_; ++axis) count_ *= box.extent(axis);
+  }
+
+  constexpr std::int64_t count() const { return count_; }
+
+  constexpr Box operator[](std::int64_t index) const {
+    Box chunk = box_;
+    chunk.begin[axis_] += index % pieces_ * length_;
+    chunk.end[axis_] = least(box_.end[axis_], chunk.begin[axis_] + length_);
+    index /= pieces_;
+    for (int axis = axis_ - 1; axis >= 0; index /= box_.extent(axis--)) {
+      chunk.begin[axis] += index % box_.extent(axis);
+      chunk.end[axis] = chunk.begin[axis] + 1;
+    }
+    return chunk;
+  }
+
+ private:
+  Box box_;
+  int axis_ = last_axis;  // The one that is cut. Those after it stay whole.
+  std::int64_t length_ = 1, pieces_ = 1, count_ = 1;
+};
+
+}  // namespace streamlib::detail

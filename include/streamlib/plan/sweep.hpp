@@ -1,0 +1,60 @@
+#pragma once
+
+#include <bit>
+
+#include <streamlib/plan/launch.hpp>
+
+namespace streamlib::detail {
+
+/// How many instances one work-item runs. Light kernels need several to keep enough loads in flight.
+constexpr int sweep_unroll(const Program& program) {
+  if (program.traits.has_loops || program.traits.cost > 160) return 1;
+  int words = 0;
+  for (const Node& node : program) words += node.op == Op::tap ? (size_of(node.type) + 3) / 4 : 0;
+  const int limit = program.traits.rank > 1 && program.traits.cost < 40 ? 8 : 4;
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(limit, most(1, 64 / most(1, words))))));
+}
+
+constexpr int sweep_group_size(const DeviceLimits& limits) {
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(256, limits.max_group_size))));
+}
+
+/// The axis along which a work-item's instances lie. In 1-D they are a group apart, otherwise neighbours.
+constexpr int unrolled_axis(int rank) { return rank == 1 ? last_axis : last_axis - 1; }
+
+/// How work-groups cover a domain.
+struct SweepGrid {
+  Axes origin{};
+  Axes shifts{};  ///< A group is 2^shift work-items wide on each axis.
+  Axes tiles{1, 1, 1, 1};
+};
+
+constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int unroll) {
+  SweepGrid grid{domain.begin};
+  // Whole cache lines for each wave, also when the domain leaves out a border.
+  if (domain.extent(last_axis) >= 512) grid.origin[last_axis] -= modulo(domain.begin[last_axis], 32);
+  int bits_left = std::countr_zero(static_cast<unsigned>(group_size));
+  for (int axis = last_axis; axis >= first_axis(rank); --axis) {
+    const std::int64_t items = divide_up(domain.end[axis] - grid.origin[axis], axis == unrolled_axis(rank) ? unroll : 1);
+    std::int64_t bits = least(bits_left, std::bit_width(static_cast<std::uint64_t>(items - 1)));
+    while (bits > 5 && 8 * round_up(items, 1 << bits) > 9 * round_up(items, 32)) --bits;  // Leave few lanes idle.
+    grid.shifts[axis] = axis == first_axis(rank) ? bits_left : bits;
+    grid.tiles[axis] = divide_up(items, 1 << grid.shifts[axis]);
+    bits_left -= static_cast<int>(grid.shifts[axis]);
+  }
+  return grid;
+}
+
+/// Whether every coordinate in the box, and the position of each in the array, fits an int with room to spare.
+inline bool fits_int(const Box& box, const Axes& strides = {}) {
+  constexpr std::int64_t limit = (std::int64_t{1} << 31) - (1 << 20);
+  std::int64_t span = 0;
+  for (int axis = 0; axis < max_rank; ++axis) {
+    const std::int64_t farthest = most(box.end[axis] - 1, -box.begin[axis]);
+    if (farthest >= limit) return false;
+    span += farthest * most(strides[axis], -strides[axis]);
+  }
+  return span < limit;
+}
+
+}  // namespace streamlib::detail

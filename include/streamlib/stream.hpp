@@ -1,0 +1,7 @@
+#pragma once
+
+// The whole library, apart from the opt-in headers beside this one.
+#include <streamlib/host/iterate.hpp>
+#include <streamlib/host/kernel.hpp>
+#include <streamlib/host/stream.hpp>
+#include <streamlib/trace/language.hpp>
