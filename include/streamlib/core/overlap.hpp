@@ -31,7 +31,8 @@ class StepSum {
   bool search(int from, std::int64_t rest) const {
     if (from == size_ || rest <= 0) return rest == 0;
     std::int64_t span = 0, divisor = terms_[from].stride;
-    for (int i = from + 1; i < size_; ++i) span += terms_[i].stride * terms_[i].count, divisor = std::gcd(divisor, terms_[i].stride);
+    for (int i = from + 1; i < size_; ++i)
+      span += terms_[i].stride * terms_[i].count, divisor = std::gcd(divisor, terms_[i].stride);
     if (rest % divisor != 0) return false;
     const auto [stride, count] = terms_[from];
     for (std::int64_t n = least(count, rest / stride); n >= 0 && rest - n * stride <= span; --n)
@@ -50,12 +51,15 @@ class StepSum {
 /// Whether two arrays of one device share a byte. Host memory is compared by address, since it may be borrowed.
 inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_size, bool is_host) {
   if ((!is_host && a.memory != b.memory) || a.size() == 0 || b.size() == 0) return false;
-  const auto address = [](const Placement& array, int size) { return static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(array.memory)) + array.start * size; };
+  const auto address = [](const Placement& array, int size) {
+    return static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(array.memory)) + array.start * size;
+  };
   const std::int64_t distance = address(b, b_size) - address(a, a_size);
   if (distance == 0) return true;
   std::int64_t span = a_size + b_size;
   for (int axis = 0; axis < max_rank; ++axis)
-    span += std::abs(a.strides[axis]) * a_size * (a.extents[axis] - 1) + std::abs(b.strides[axis]) * b_size * (b.extents[axis] - 1);
+    span += std::abs(a.strides[axis]) * a_size * (a.extents[axis] - 1) +
+            std::abs(b.strides[axis]) * b_size * (b.extents[axis] - 1);
   if (std::abs(distance) >= span) return false;
 
   StepSum sum;

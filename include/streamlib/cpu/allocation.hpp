@@ -30,7 +30,8 @@ constexpr Spread spread_of(const Program& program, const Home* homes, int id, Sp
   }
   if (linear == 0) return Spread::uniform;
   const bool is_shift = node.op == Op::add || (node.op == Op::subtract && homes[node.in[0]].spread == Spread::linear);
-  const bool widens_index = node.op == Op::convert && node.type == Type::i64 && program.nodes[node.in[0]].op == Op::index;
+  const bool widens_index =
+      node.op == Op::convert && node.type == Type::i64 && program.nodes[node.in[0]].op == Op::index;
   return linear == 1 && (is_shift || widens_index) ? Spread::linear : Spread::varying;
 }
 
@@ -44,7 +45,8 @@ constexpr void find_spreads(const Program& program, Home* homes) {
       if (node.op == Op::loop_while) exits.push(id);
       if (node.op == Op::end_loop) last_exit = homes[exits.at[--exits.size]].spread;
       if (homes[id].spread != Spread::varying) homes[id].spread = spread_of(program, homes, id, last_exit);
-      if (node.op == Op::next && homes[id].spread != homes[node.in[0]].spread) homes[node.in[0]].spread = Spread::varying, has_changed = true;
+      if (node.op == Op::next && homes[id].spread != homes[node.in[0]].spread)
+        homes[node.in[0]].spread = Spread::varying, has_changed = true;
     }
   }
 }
@@ -81,7 +83,9 @@ struct Allocation {
   int slots[2 * type_count]{};  ///< Of each bank.
   int lane_size = 4;            ///< Of the widest vector element, which decides how many lanes there are.
 
-  static constexpr int bank(Type type, Spread spread) { return 2 * static_cast<int>(type) + (spread == Spread::varying ? 1 : 0); }
+  static constexpr int bank(Type type, Spread spread) {
+    return 2 * static_cast<int>(type) + (spread == Spread::varying ? 1 : 0);
+  }
 
   constexpr explicit Allocation(const Program& program) {
     find_spreads(program, homes);

@@ -17,10 +17,11 @@ STREAMLIB_INLINE To convert_lanes(From value) {
   if constexpr (std::is_floating_point_v<Source> && std::is_integral_v<Target>) {
     const auto is_high = value >= static_cast<Source>(Limits::max());
     const From low = broadcast<From>(static_cast<Source>(Limits::min()));
-    const From safe = value < low ? low : (value == value) & ~is_high ? value : From{};
+    const From safe = value < low ? low : ((value == value) & ~is_high) ? value : From{};
     // Compilers convert to narrow integers a lane at a time, unless they go through int.
     using Middle = std::conditional_t<sizeof(Target) < 4, Vector<int, lane_count<To>>, To>;
-    return blend(is_high, broadcast<To>(Limits::max()), __builtin_convertvector(__builtin_convertvector(safe, Middle), To));
+    return blend(is_high, broadcast<To>(Limits::max()),
+                 __builtin_convertvector(__builtin_convertvector(safe, Middle), To));
   } else if constexpr (std::is_floating_point_v<Target> && sizeof(Source) < 4) {
     return __builtin_convertvector(__builtin_convertvector(value, Vector<int, lane_count<To>>), To);
   } else {
@@ -63,16 +64,43 @@ STREAMLIB_INLINE V integer_lanes(V a, V b) {
 /// An operation on one or two vectors of one type. A comparison gives a MaskFor<V>.
 template <Op op, class V>
 STREAMLIB_INLINE auto evaluate_lanes(V a, V b) {
-  if constexpr (op == Op::equal) return a == b;
-  else if constexpr (op == Op::not_equal) return a != b;
-  else if constexpr (op == Op::less) return a < b;
-  else if constexpr (op == Op::less_equal) return a <= b;
-  else if constexpr (std::is_integral_v<LaneOf<V>>) return integer_lanes<op>(a, b);
-  else if constexpr (op == Op::add) return a + b;
-  else if constexpr (op == Op::subtract) return a - b;
-  else if constexpr (op == Op::multiply) return a * b;
-  else if constexpr (op == Op::divide) return a / b;
-  else return -a;
+  if constexpr (op == Op::equal)
+    return a == b;
+  else if constexpr (op == Op::not_equal)
+    return a != b;
+  else if constexpr (op == Op::less)
+    return a < b;
+  else if constexpr (op == Op::less_equal)
+    return a <= b;
+  else if constexpr (std::is_integral_v<LaneOf<V>>)
+    return integer_lanes<op>(a, b);
+  else if constexpr (op == Op::add)
+    return a + b;
+  else if constexpr (op == Op::subtract)
+    return a - b;
+  else if constexpr (op == Op::multiply)
+    return a * b;
+  else if constexpr (op == Op::divide)
+    return a / b;
+  else
+    return -a;
+}
+
+/// No machine divides vectors of integers, but a double holds a 32-bit quotient exactly enough to truncate.
+template <class V, int... lane>
+STREAMLIB_INLINE V quotient_of(V a, V b, std::integer_sequence<int, lane...> half [[maybe_unused]]) {
+  constexpr int count = sizeof...(lane);
+  if constexpr (sizeof(LaneOf<V>) == 8) {
+    return a / b;
+  } else if constexpr (sizeof(V) < STREAMLIB_REGISTER_BYTES) {
+    using Doubles = Vector<double, lane_count<V>>;
+    return __builtin_convertvector(__builtin_convertvector(a, Doubles) / __builtin_convertvector(b, Doubles), V);
+  } else {
+    using Halves = std::array<Vector<LaneOf<V>, count>, 2>;
+    const auto left = __builtin_bit_cast(Halves, a), right = __builtin_bit_cast(Halves, b);
+    return __builtin_shufflevector(quotient_of(left[0], right[0], half), quotient_of(left[1], right[1], half), lane...,
+                                   (count + lane)...);
+  }
 }
 
 /// Integer division by any divisor. Dividing by zero gives zero.
@@ -81,22 +109,15 @@ STREAMLIB_INLINE V divide_safely(V a, V b) {
   using T = LaneOf<V>;
   const auto is_odd_case = std::is_signed_v<T> ? (b == 0) | (b == static_cast<T>(-1)) : b == 0;
   const V divisor = is_odd_case ? broadcast<V>(1) : b;
-  V quotient{};
-  if constexpr (sizeof(T) == 4) {
-    // No machine divides vectors of integers, but a double holds these quotients exactly enough to truncate.
-    using Doubles = Vector<double, lane_count<V>>;
-    quotient = __builtin_convertvector(__builtin_convertvector(a, Doubles) / __builtin_convertvector(divisor, Doubles), V);
-  } else {
-    quotient = a / divisor;
-  }
+  const V quotient = quotient_of(a, divisor, std::make_integer_sequence<int, lane_count<V> / 2>{});
   if constexpr (op == Op::divide) return is_odd_case ? integer_lanes<Op::multiply>(a, b) : quotient;
   return a - quotient * divisor;
 }
 
 template <Fold fold, class V>
 STREAMLIB_INLINE V fold_lanes(V a, V b) {
-  if constexpr (fold == Fold::min) return (b < a) | (b != b) ? b : a;
-  if constexpr (fold == Fold::max) return (a < b) | (b != b) ? b : a;
+  if constexpr (fold == Fold::min) return ((b < a) | (b != b)) ? b : a;
+  if constexpr (fold == Fold::max) return ((a < b) | (b != b)) ? b : a;
   if constexpr (fold == Fold::sum) return evaluate_lanes<Op::add>(a, b);
   if constexpr (fold == Fold::product) return evaluate_lanes<Op::multiply>(a, b);
 }

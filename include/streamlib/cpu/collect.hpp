@@ -10,14 +10,16 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 /// How many nodes make up the push or print that starts here.
 constexpr int run_length(const Program& program, int id) {
   int length = 1;
-  while (id + length < program.size && program.nodes[id + length].op == program.nodes[id].op && continues(program.nodes[id + length])) ++length;
+  while (id + length < program.size && program.nodes[id + length].op == program.nodes[id].op &&
+         continues(program.nodes[id + length]))
+    ++length;
   return length;
 }
 
 template <int id, class Holder, int... leaf>
 STREAMLIB_INLINE void run_push(Frame<Holder>& frame, LaneSet set, std::integer_sequence<int, leaf...>) {
-  constexpr const Node* nodes = Holder::program.nodes + id;
-  constexpr const Parameter& parameter = Holder::program.parameters[nodes->argument];
+  static constexpr const Node* nodes = Holder::program.nodes + id;
+  static constexpr const Parameter& parameter = Holder::program.parameters[nodes->argument];
   std::byte* to = nullptr;
   if constexpr (parameter.pushes_once) {
     std::vector<std::byte>& pushed = frame.outcome->pushed[nodes->argument];
@@ -36,7 +38,8 @@ STREAMLIB_INLINE void run_push(Frame<Holder>& frame, LaneSet set, std::integer_s
 template <int id, class Holder, int... operand>
 STREAMLIB_INLINE void run_print(Frame<Holder>& frame, LaneSet set, std::integer_sequence<int, operand...>) {
   for (; set != 0; set &= set - 1) {
-    const std::uint64_t values[]{to_bits(frame.template lanes<Holder::program.nodes[id + operand].in[0]>()[__builtin_ctz(set)])...};
+    const std::uint64_t values[]{
+        to_bits(frame.template lanes<Holder::program.nodes[id + operand].in[0]>()[__builtin_ctz(set)])...};
     print_line(Holder::program, id, values);
   }
 }
@@ -50,21 +53,24 @@ constexpr int first_combine(const Program& program, int id) {
 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_combine(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr Fold fold = Holder::program.parameters[node.argument].fold;
   auto& total = frame.template at<first_combine(Holder::program, id)>();
   const auto value = frame.template lanes<node.in[0]>();
   auto folded = total;
-  if constexpr (node.type == Type::boolean) folded = fold == Fold::sum || fold == Fold::max ? total | value : total & value;
-  else folded = fold_lanes<fold>(total, value);
+  if constexpr (node.type == Type::boolean)
+    folded = fold == Fold::sum || fold == Fold::max ? total | value : total & value;
+  else
+    folded = fold_lanes<fold>(total, value);
   total = mode.is_masked ? blend(mask, folded, total) : folded;
 }
 
 template <int id, class Holder>
 STREAMLIB_INLINE void start_accumulator(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   using V = typename Layout<Holder>::template Stored<node.type>;
-  frame.template set_from_stored<id>(broadcast<V>(identity_of<Native<node.type>>(Holder::program.parameters[node.argument].fold)));
+  frame.template set_from_stored<id>(
+      broadcast<V>(identity_of<Native<node.type>>(Holder::program.parameters[node.argument].fold)));
 }
 
 template <Fold fold, Type type>
@@ -74,18 +80,20 @@ std::uint64_t fold_bits(std::uint64_t a, std::uint64_t b) {
 
 template <int id, class Holder>
 constexpr Accumulator describe_accumulator() {
-  constexpr const Node& node = Holder::program.nodes[id];
-  return {node.argument, node.field, size_of(node.type), fold_bits<Holder::program.parameters[node.argument].fold, node.type>};
+  constexpr Node node = Holder::program.nodes[id];
+  return {node.argument, node.field, size_of(node.type),
+          fold_bits<Holder::program.parameters[node.argument].fold, node.type>};
 }
 
 /// Folds an accumulator's lanes, pairwise.
 template <int id, class Holder>
 STREAMLIB_INLINE std::uint64_t finish_accumulator(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   using T = Native<node.type>;
   auto lanes = __builtin_bit_cast(std::array<T, Layout<Holder>::lanes>, frame.template stored<id>());
   for (int half = Layout<Holder>::lanes / 2; half > 0; half /= 2)
-    for (int lane = 0; lane < half; ++lane) lanes[lane] = evaluate_fold<Holder::program.parameters[node.argument].fold>(lanes[lane], lanes[lane + half]);
+    for (int lane = 0; lane < half; ++lane)
+      lanes[lane] = evaluate_fold<Holder::program.parameters[node.argument].fold>(lanes[lane], lanes[lane + half]);
   return to_bits(lanes[0]);
 }
 

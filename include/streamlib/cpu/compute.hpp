@@ -18,21 +18,27 @@ inline constexpr auto table_entries = [] {
 /// A node that is one scalar for all lanes.
 template <int id, class Holder>
 STREAMLIB_INLINE auto compute_scalar(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   using T = Native<node.type>;
   const auto a = frame.template held<node.in[0]>();
   const auto last = frame.template held<node.in[node.count - 1]>();
-  if constexpr (node.op == Op::select || node.op == Op::phi) return a ? frame.template held<node.in[1]>() : last;
-  else if constexpr (node.op == Op::convert) return convert<T>(a);
-  else if constexpr (node.op == Op::reinterpret) return __builtin_bit_cast(T, a);
-  else if constexpr (node.op == Op::lookup) return table_entries<T, Holder, node.immediate>[a];
-  else if constexpr (node.op == Op::math) return lane_math<MathFunction(node.variant)>(a, frame.template held<node.in[node.count / 2]>(), last);
-  else return evaluate<node.op>(a, last);
+  if constexpr (node.op == Op::select || node.op == Op::phi)
+    return a ? frame.template held<node.in[1]>() : last;
+  else if constexpr (node.op == Op::convert)
+    return convert<T>(a);
+  else if constexpr (node.op == Op::reinterpret)
+    return __builtin_bit_cast(T, a);
+  else if constexpr (node.op == Op::lookup)
+    return table_entries<T, Holder, node.immediate>[a];
+  else if constexpr (node.op == Op::math)
+    return lane_math<MathFunction(node.variant)>(a, frame.template held<node.in[node.count / 2]>(), last);
+  else
+    return evaluate<node.op>(a, last);
 }
 
 template <int id, class Holder>
 STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr bool is_of_conditions = Holder::program.nodes[node.in[0]].type == Type::boolean;
   using L = Layout<Holder>;
   using V = typename L::template Lanes<node.type>;
@@ -46,7 +52,8 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
     return V(a);
   } else if constexpr (node.op == Op::lookup) {
     V entries{};
-    for (int lane = 0; lane < L::lanes; ++lane) entries[lane] = table_entries<Native<node.type>, Holder, node.immediate>[a[lane]];
+    for (int lane = 0; lane < L::lanes; ++lane)
+      entries[lane] = table_entries<Native<node.type>, Holder, node.immediate>[a[lane]];
     return node.type == Type::boolean ? -entries : entries;
   } else if constexpr (node.op == Op::math) {
     return lane_math<MathFunction(node.variant)>(a, frame.template lanes<node.in[node.count / 2]>(), last);
@@ -59,19 +66,22 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
 
 template <int id, class Holder>
 STREAMLIB_INLINE void compute(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   // A division by a power of two becomes a product too.
-  constexpr bool may_contract = is_floating(node.type) && (node.op == Op::multiply || node.op == Op::divide) && !Holder::program.traits.fast_math;
+  constexpr bool may_contract =
+      is_floating(node.type) && (node.op == Op::multiply || node.op == Op::divide) && !Holder::program.traits.fast_math;
   auto& result = frame.template at<id>();
-  if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::varying) result = compute_lanes<id>(frame);
-  else result = compute_scalar<id>(frame);
+  if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::varying)
+    result = compute_lanes<id>(frame);
+  else
+    result = compute_scalar<id>(frame);
   if constexpr (may_contract) result = opaque(result);
 }
 
 /// An integer division, or the check of an index into an array.
 template <int id, class Holder>
 STREAMLIB_INLINE void compute_checked(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr auto limit = static_cast<Native<node.type>>(node.immediate);
   const auto a = frame.template like<node.in[0], id>();
   const auto b = frame.template like<node.in[node.count - 1], id>();
@@ -80,30 +90,38 @@ STREAMLIB_INLINE void compute_checked(Frame<Holder>& frame, typename Layout<Hold
   LaneSet bad = 0;
   if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::varying) {
     bad = lanes_of(mask & __builtin_convertvector(is_bad, typename Layout<Holder>::Mask));
-    if constexpr (node.op == Op::check_index) result = is_bad ? a ^ a : a;
-    else result = divide_safely<node.op>(a, b);
-    if (bad != 0) [[unlikely]] frame.outcome->report(id, {0, 0, 0, static_cast<std::int64_t>(a[__builtin_ctz(bad)])}, {1, 1, 1, static_cast<std::int64_t>(limit)});
+    if constexpr (node.op == Op::check_index)
+      result = is_bad ? a ^ a : a;
+    else
+      result = divide_safely<node.op>(a, b);
+    if (bad != 0) [[unlikely]]
+      frame.outcome->report(id, {0, 0, 0, static_cast<std::int64_t>(a[__builtin_ctz(bad)])},
+                            {1, 1, 1, static_cast<std::int64_t>(limit)});
   } else if (is_bad) [[unlikely]] {
     bad = lanes_of(mask), result = 0;
     frame.outcome->report(id, {0, 0, 0, static_cast<std::int64_t>(a)}, {1, 1, 1, static_cast<std::int64_t>(limit)});
   } else {
-    if constexpr (node.op == Op::check_index) result = a;
-    else result = evaluate<node.op>(a, b);
+    if constexpr (node.op == Op::check_index)
+      result = a;
+    else
+      result = evaluate<node.op>(a, b);
   }
   frame.faulted |= bad;
 }
 
 template <int id, class Holder>
 STREAMLIB_INLINE void set_invariant(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   auto& result = frame.template at<id>();
   if constexpr (node.op == Op::step) {
     result = frame.task->step;
   } else {
     const Access& access = frame.task->arguments[node.argument];
     Native<node.type> value{};
-    if constexpr (node.op == Op::extent) value = static_cast<Native<node.type>>(access.extents[node.variant]);
-    else std::memcpy(&value, access.memory + access.start + node.field, sizeof value);
+    if constexpr (node.op == Op::extent)
+      value = static_cast<Native<node.type>>(access.extents[node.variant]);
+    else
+      std::memcpy(&value, access.memory + access.start + node.field, sizeof value);
     result = value;
   }
 }

@@ -47,10 +47,10 @@ struct Statements {
 };
 
 /// The nodes of one operation that stand in a row from `from`.
-template <class Holder, Op op, int from, int direction>
+template <class Holder, Op op, int from>
 struct Adjacent {
   static constexpr void pick(List<int>& ids) {
-    for (int id = from; id < Holder::program.size && Holder::program.nodes[id].op == op; id += direction) ids.push(id);
+    for (int id = from; id < Holder::program.size && Holder::program.nodes[id].op == op; ++id) ids.push(id);
   }
 };
 
@@ -58,7 +58,8 @@ struct Adjacent {
 constexpr bool is_light(const Program& program, int from, int to) {
   for (int id = from; id < to; ++id) {
     const Node& node = program.nodes[id];
-    if (node.may_fault || is_division(node.op) || node.op == Op::math || (node.op > Op::tap && node.op != Op::combine)) return false;
+    if (node.may_fault || is_division(node.op) || node.op == Op::math || (node.op > Op::tap && node.op != Op::combine))
+      return false;
   }
   return to - from <= 8;
 }
@@ -102,26 +103,39 @@ struct Control {
     if constexpr (op == Op::index) {
       frame.template at<id>() = static_cast<Native<program.nodes[id].type>>(frame.index[program.nodes[id].variant]);
     } else if constexpr (op <= Op::lookup || op == Op::phi) {
-      if constexpr (program.nodes[id].may_fault) compute_checked<id>(frame, mask);
-      else compute<id>(frame);
-    }
-    else if constexpr (op == Op::tap) run_tap<id, mode>(frame, mask);
-    else if constexpr (op == Op::gather) run_gather<id>(frame, mask);
-    else if constexpr (op == Op::store) run_store<id, mode>(frame, mask);
-    else if constexpr (op == Op::scatter) run_scatter<id>(frame, mask);
-    else if constexpr (op == Op::push) run_push<id>(frame, lanes_of(mask), std::make_integer_sequence<int, run_length(program, id)>{});
-    else if constexpr (op == Op::combine) run_combine<id, mode>(frame, mask);
-    else if constexpr (op == Op::print) run_print<id>(frame, lanes_of(mask), std::make_integer_sequence<int, run_length(program, id)>{});
-    else if constexpr (op == Op::begin_if) branch<id, mode>(frame, mask);
+      if constexpr (program.nodes[id].may_fault)
+        compute_checked<id>(frame, mask);
+      else
+        compute<id>(frame);
+    } else if constexpr (op == Op::tap)
+      run_tap<id, mode>(frame, mask);
+    else if constexpr (op == Op::gather)
+      run_gather<id>(frame, mask);
+    else if constexpr (op == Op::store)
+      run_store<id, mode>(frame, mask);
+    else if constexpr (op == Op::scatter)
+      run_scatter<id>(frame, mask);
+    else if constexpr (op == Op::push)
+      run_push<id>(frame, lanes_of(mask), std::make_integer_sequence<int, run_length(program, id)>{});
+    else if constexpr (op == Op::combine)
+      run_combine<id, mode>(frame, mask);
+    else if constexpr (op == Op::print)
+      run_print<id>(frame, lanes_of(mask), std::make_integer_sequence<int, run_length(program, id)>{});
+    else if constexpr (op == Op::begin_if)
+      branch<id, mode>(frame, mask);
     else {
       constexpr int end = program.closer(id);
-      loop<id, mode>(frame, mask, typename Picked<Adjacent<Holder, Op::carry, id + 1, 1>>::type{}, typename Picked<Adjacent<Holder, Op::next, end - 1, -1>>::type{}, typename Picked<Adjacent<Holder, Op::result, end + 1, 1>>::type{});
+      using Carries = Picked<Adjacent<Holder, Op::carry, id + 1>>;
+      loop<id, mode>(frame, mask, typename Carries::type{},
+                     typename Picked<Adjacent<Holder, Op::next, end - Carries::count>>::type{},
+                     typename Picked<Adjacent<Holder, Op::result, end + 1>>::type{});
     }
   }
 
   template <int from, int to, Mode mode>
   STREAMLIB_INLINE static void arm(F& frame, Mask mask) {
-    if (std::bool_constant<is_light(program, from, to)>::value || lanes_of(mask) != 0) block<from, to, Mode{mode.is_interior, true}>(frame, mask);
+    if (std::bool_constant<is_light(program, from, to)>::value || lanes_of(mask) != 0)
+      block<from, to, Mode{mode.is_interior, true}>(frame, mask);
   }
 
   template <int id, Mode mode>
@@ -150,7 +164,9 @@ struct Control {
       if constexpr (is_uniform(condition)) {
         if (!frame.template held<condition>()) break;
       } else {
-        ((frame.template at<results>() = blend(mask, frame.template lanes<program.nodes[results].in[0]>(), frame.template at<results>())), ...);
+        ((frame.template at<results>() =
+              blend(mask, frame.template lanes<program.nodes[results].in[0]>(), frame.template at<results>())),
+         ...);
         mask &= frame.template lanes<condition>();
         if (lanes_of(mask) == 0) break;
       }
@@ -162,7 +178,8 @@ struct Control {
       ((frame.template at<nexts>() = frame.template like<program.nodes[nexts].in[1], nexts>()), ...);
       ((frame.template at<program.nodes[nexts].in[0]>() = frame.template at<nexts>()), ...);
     }
-    if constexpr (is_uniform(condition)) ((frame.template at<results>() = frame.template like<program.nodes[results].in[0], results>()), ...);
+    if constexpr (is_uniform(condition))
+      ((frame.template at<results>() = frame.template like<program.nodes[results].in[0], results>()), ...);
   }
 };
 

@@ -35,7 +35,7 @@ class Expansion {
   /// Narrows [low, high) to where the taps and stores of a row are plain loads and stores.
   template <int row>
   STREAMLIB_INLINE static void narrow(const Task& task, std::int64_t& low, std::int64_t& high) {
-    constexpr const Parameter& parameter = program.parameters[L::rows.keys[row].argument];
+    static constexpr const Parameter& parameter = program.parameters[L::rows.keys[row].argument];
     const Access& access = task.arguments[L::rows.keys[row].argument];
     if (access.strides[last_axis] != parameter.element_size) high = low;
     if constexpr (parameter.role == Role::gather) {
@@ -47,7 +47,7 @@ class Expansion {
   template <int row>
   STREAMLIB_INLINE static bool find_row(F& frame) {
     constexpr RowKey key = L::rows.keys[row];
-    constexpr const Parameter& parameter = program.parameters[key.argument];
+    static constexpr const Parameter& parameter = program.parameters[key.argument];
     constexpr Axes at = tap_offset(instruction(Op::tap, Type::none, 0, 0, 0, key.offset));
     constexpr int rank = program.traits.rank == 0 ? max_rank : program.traits.rank;
     const Access& access = frame.task->arguments[key.argument];
@@ -55,8 +55,10 @@ class Expansion {
     bool exists = true;
 #pragma GCC unroll 3
     for (int axis = first_axis(rank); axis < last_axis; ++axis) {
-      if constexpr (parameter.role == Role::gather) exists &= add_outer_axis(access, parameter.edges[axis], axis, frame.index[axis] + at[axis], offset);
-      else offset += access.along(axis, frame.index[axis]);
+      if constexpr (parameter.role == Role::gather)
+        exists &= add_outer_axis(access, parameter.edges[axis], axis, frame.index[axis] + at[axis], offset);
+      else
+        offset += access.along(axis, frame.index[axis]);
     }
     // Element 0 of the row may lie outside a tile's memory, where pointer arithmetic is not allowed.
     frame.rows[row] = reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(access.memory) + offset);
@@ -70,15 +72,18 @@ class Expansion {
     Control<Holder>::template block<0, program.size, mode>(frame, mask);
     if constexpr (stages_pushes)
       for (int i = 0; i < program.parameter_count; ++i)
-        if (!frame.staged[i].empty()) frame.staged[i].flush(frame.outcome->pushed[i], program.parameters[i].element_size);
+        if (!frame.staged[i].empty())
+          frame.staged[i].flush(frame.outcome->pushed[i], program.parameters[i].element_size);
   }
 
   /// Runs [x, end) of a row whose interior is [low, high).
-  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, std::int64_t low, std::int64_t high) {
+  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, std::int64_t low,
+                                       std::int64_t high) {
     std::int64_t aligned = low;  // Where whole vectors start. A store that straddles cache lines costs two.
     if constexpr (has_interior_loop && L::rows.size > 0) {
       constexpr std::uintptr_t size = program.parameters[L::rows.keys[0].argument].element_size;
-      if (high - low >= 8 * L::lanes) aligned += (0 - reinterpret_cast<std::uintptr_t>(frame.rows[0]) / size - low) % L::lanes;
+      if (high - low >= 8 * L::lanes)
+        aligned += (0 - reinterpret_cast<std::uintptr_t>(frame.rows[0]) / size - low) % L::lanes;
     }
     while (x < end) {
       if constexpr (has_interior_loop) {
@@ -103,13 +108,15 @@ class Expansion {
   }();
 
   template <int... row, int... invariants, int... accumulators>
-  STREAMLIB_INLINE static void run_box(const Task& task, const Box& box, Outcome& outcome, Ids<row...>, Ids<invariants...>, Ids<accumulators...>) {
+  STREAMLIB_INLINE static void run_box(const Task& task, const Box& box, Outcome& outcome, Ids<row...>,
+                                       Ids<invariants...>, Ids<accumulators...>) {
     std::array<StagedPushes, stages_pushes ? program.parameter_count : 0> staged;
     F frame{};
     frame.task = &task;
     frame.outcome = &outcome;
     frame.staged = staged.data();
-    [[maybe_unused]] const bool set[]{true, (set_invariant<invariants>(frame), true)..., (start_accumulator<accumulators>(frame), true)...};
+    [[maybe_unused]] const bool set[]{true, (set_invariant<invariants>(frame), true)...,
+                                      (start_accumulator<accumulators>(frame), true)...};
 
     const std::int64_t begin = box.begin[last_axis], end = box.end[last_axis];
     std::int64_t low = begin, high = end;
@@ -127,7 +134,8 @@ class Expansion {
   }
 
   static void run(const Task& task, const Box& box, Outcome& outcome) {
-    run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{}, typename Picked<Invariants>::type{}, typename Picked<Accumulators>::type{});
+    run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{}, typename Picked<Invariants>::type{},
+            typename Picked<Accumulators>::type{});
   }
 
   static constexpr auto accumulators = []<int... ids>(Ids<ids...>) {

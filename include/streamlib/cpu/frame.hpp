@@ -36,7 +36,8 @@ struct Layout {
   using Lanes = std::conditional_t<type == Type::boolean, Mask, Stored<type>>;
 
   template <int bank>
-  using BankOf = Bank<bank, std::conditional_t<bank % 2 == 1, Lanes<Type(bank / 2)>, Native<Type(bank / 2)>>, allocation.slots[bank]>;
+  using BankOf = Bank<bank, std::conditional_t<bank % 2 == 1, Lanes<Type(bank / 2)>, Native<Type(bank / 2)>>,
+                      allocation.slots[bank]>;
   template <class Sequence>
   struct Banks;
   template <int... bank>
@@ -53,9 +54,9 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   const Task* task;
   Outcome* outcome;
   StagedPushes* staged;
-  Axes index;                              ///< Of the first lane.
-  std::byte* rows[L::rows.size + 1];       ///< The element at x = 0 of each row.
-  bool is_direct;                          ///< The live lanes' taps and stores are all plain loads from `rows`.
+  Axes index;                         ///< Of the first lane.
+  std::byte* rows[L::rows.size + 1];  ///< The element at x = 0 of each row.
+  bool is_direct;                     ///< The live lanes' taps and stores are all plain loads from `rows`.
   LaneSet faulted;
 
   template <Type type, Spread spread, int slot>
@@ -96,8 +97,10 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   /// A node's value in the form that the node `user` is held in.
   template <int id, int user>
   STREAMLIB_INLINE auto like() {
-    if constexpr (L::allocation.homes[user].spread == Spread::varying) return lanes<id>();
-    else return held<id>();
+    if constexpr (L::allocation.homes[user].spread == Spread::varying)
+      return lanes<id>();
+    else
+      return held<id>();
   }
 
   template <int id>
@@ -108,8 +111,10 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   /// A node's lanes as they lie in memory, where true is 1.
   template <int id>
   STREAMLIB_INLINE auto stored() {
-    if constexpr (program.nodes[id].type == Type::boolean) return __builtin_convertvector(-lanes<id>(), typename L::template Stored<Type::boolean>);
-    else return lanes<id>();
+    if constexpr (program.nodes[id].type == Type::boolean)
+      return __builtin_convertvector(-lanes<id>(), typename L::template Stored<Type::boolean>);
+    else
+      return lanes<id>();
   }
 
   /// Writes an index to an array. One that is held as a scalar may be too wide for this kernel's vectors.
@@ -117,7 +122,8 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   STREAMLIB_INLINE void spill(I (&to)[L::lanes]) {
     constexpr Spread spread = L::allocation.homes[id].spread;
     if constexpr (spread != Spread::varying && sizeof to > STREAMLIB_REGISTER_BYTES) {
-      for (int lane = 0; lane < L::lanes; ++lane) to[lane] = evaluate<Op::add, I>(held<id>(), spread == Spread::linear ? lane : 0);
+      for (int lane = 0; lane < L::lanes; ++lane)
+        to[lane] = evaluate<Op::add, I>(held<id>(), spread == Spread::linear ? lane : 0);
     } else {
       const auto value = lanes<id>();
       std::memcpy(to, &value, sizeof to);
@@ -126,8 +132,10 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
 
   template <int id, class V>
   STREAMLIB_INLINE void set_from_stored(V value) {
-    if constexpr (program.nodes[id].type == Type::boolean) at<id>() = __builtin_convertvector(value, Mask) != 0;
-    else at<id>() = value;
+    if constexpr (program.nodes[id].type == Type::boolean)
+      at<id>() = __builtin_convertvector(value, Mask) != 0;
+    else
+      at<id>() = value;
   }
 };
 

@@ -17,7 +17,8 @@
 namespace streamlib::detail::cpu {
 
 template <int size>
-void copy_strided(std::byte* to, std::int64_t to_stride, const std::byte* from, std::int64_t from_stride, std::int64_t count) {
+void copy_strided(std::byte* to, std::int64_t to_stride, const std::byte* from, std::int64_t from_stride,
+                  std::int64_t count) {
   for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
 }
 
@@ -41,12 +42,14 @@ inline void copy_box(const Placement& from, const Placement& to, const Box& box,
           std::memcpy(target, source, count * size);
         } else if (is_plain && to_stride == 1 && from_stride == 0) {
           std::memcpy(target, source, size);
-          for (std::int64_t done = 1; done < count; done *= 2) std::memcpy(target + done * size, target, least(done, count - done) * size);
+          for (std::int64_t done = 1; done < count; done *= 2)
+            std::memcpy(target + done * size, target, least(done, count - done) * size);
         } else if (is_plain && (size == 4 || size == 8)) {
           (size == 4 ? copy_strided<4> : copy_strided<8>)(target, to_stride, source, from_stride, count);
         } else {
           for (std::int64_t i = 0; i < count; ++i)
-            std::memcpy(target + i * to_stride * size, source + (source_index(last_axis, first + i) - row[last_axis]) * from_stride * size, size);
+            std::memcpy(target + i * to_stride * size,
+                        source + (source_index(last_axis, first + i) - row[last_axis]) * from_stride * size, size);
         }
       }
 }
@@ -101,7 +104,9 @@ class HostBackend final : public Backend {
  private:
   static constexpr std::size_t large_size = 1 << 18, stagger_span = 4096;
 
-  static std::align_val_t alignment(std::size_t bytes) { return std::align_val_t{bytes >= large_size ? stagger_span : 64}; }
+  static std::align_val_t alignment(std::size_t bytes) {
+    return std::align_val_t{bytes >= large_size ? stagger_span : 64};
+  }
   static Placement run_of(const void* memory, std::size_t offset, std::size_t bytes) {
     return {const_cast<void*>(memory), static_cast<std::int64_t>(offset), {1, 1, 1, static_cast<std::int64_t>(bytes)}};
   }

@@ -21,7 +21,8 @@ struct Reference {
 };
 
 /// The address of an element that may lie outside, or null. It adds `lane` to `faulted` if that is a fault.
-[[gnu::noinline]] inline std::byte* locate_slowly(const Reference& at, const Axes& index, LaneSet lane, LaneSet& faulted) {
+[[gnu::noinline]] inline std::byte* locate_slowly(const Reference& at, const Axes& index, LaneSet lane,
+                                                  LaneSet& faulted) {
   const Access& access = at.access;
   std::int64_t offset = access.start + at.field;
   bool exists = true;
@@ -30,7 +31,8 @@ struct Reference {
     if (i < access.direct.begin[axis] || i >= access.direct.end[axis]) {
       i = resolve(at.parameter.edges[axis], i, access.extents[axis]);
       exists = exists && i >= 0;
-      if (i < 0 && at.parameter.edges[axis] == Edge::fault) at.outcome.report(at.node, index, access.extents), faulted |= lane;
+      if (i < 0 && at.parameter.edges[axis] == Edge::fault)
+        at.outcome.report(at.node, index, access.extents), faulted |= lane;
     }
     offset += access.along(axis, i);
   }
@@ -66,7 +68,8 @@ struct Indices {
 
 /// Calls `visit(lane, address)` for each lane in the set whose element exists. Returns the lanes that faulted.
 template <class I, int lanes, int rank>
-STREAMLIB_INLINE LaneSet for_each_element(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, const auto& visit) {
+STREAMLIB_INLINE LaneSet for_each_element(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set,
+                                          const auto& visit) {
   const Access access = at.access;
   LaneSet faulted = 0;
   for (; set != 0; set &= set - 1) {
@@ -83,7 +86,8 @@ STREAMLIB_INLINE LaneSet for_each_element(const Reference& at, const Indices<I, 
 
 template <class T, class I, int lanes, int rank>
 [[gnu::noinline]] LaneSet gather(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* values) {
-  return for_each_element(at, indices, set, [&](int lane, const std::byte* from) { std::memcpy(&values[lane], from, sizeof(T)); });
+  return for_each_element(at, indices, set,
+                          [&](int lane, const std::byte* from) { std::memcpy(&values[lane], from, sizeof(T)); });
 }
 
 /// A tap of a vector that is near an edge, or strided. `index` is that of the first lane.
@@ -92,7 +96,8 @@ template <class V>
   LaneOf<V> values[lane_count<V>]{};
   for (int lane = 0; set >> lane != 0; ++lane, ++index[last_axis]) {
     if ((set >> lane & 1) == 0) continue;
-    if (const std::byte* from = locate_slowly(at, index, 1U << lane, faulted)) std::memcpy(&values[lane], from, sizeof values[0]);
+    if (const std::byte* from = locate_slowly(at, index, 1U << lane, faulted))
+      std::memcpy(&values[lane], from, sizeof values[0]);
   }
   return __builtin_bit_cast(V, values);
 }
@@ -102,13 +107,20 @@ template <Update update, class T>
 STREAMLIB_INLINE T update_element(T& element, T first, T second) {
   const std::atomic_ref<T> target(element);
   constexpr auto relaxed = std::memory_order_relaxed;
-  if constexpr (update == Update::store) return target.store(first, relaxed), first;
-  else if constexpr (update == Update::add) return target.fetch_add(first, relaxed);
-  else if constexpr (update == Update::bit_and) return target.fetch_and(first, relaxed);
-  else if constexpr (update == Update::bit_or) return target.fetch_or(first, relaxed);
-  else if constexpr (update == Update::bit_xor) return target.fetch_xor(first, relaxed);
-  else if constexpr (update == Update::exchange) return target.exchange(first, relaxed);
-  else if constexpr (update == Update::compare_exchange) return target.compare_exchange_strong(first, second, relaxed), first;
+  if constexpr (update == Update::store)
+    return target.store(first, relaxed), first;
+  else if constexpr (update == Update::add)
+    return target.fetch_add(first, relaxed);
+  else if constexpr (update == Update::bit_and)
+    return target.fetch_and(first, relaxed);
+  else if constexpr (update == Update::bit_or)
+    return target.fetch_or(first, relaxed);
+  else if constexpr (update == Update::bit_xor)
+    return target.fetch_xor(first, relaxed);
+  else if constexpr (update == Update::exchange)
+    return target.exchange(first, relaxed);
+  else if constexpr (update == Update::compare_exchange)
+    return target.compare_exchange_strong(first, second, relaxed), first;
   else {
     T old = target.load(relaxed);
     while ((update == Update::min ? first < old : old < first) && !target.compare_exchange_weak(old, first, relaxed)) {
@@ -119,8 +131,11 @@ STREAMLIB_INLINE T update_element(T& element, T first, T second) {
 
 /// Leaves each lane's old value in `first`.
 template <Update update, class T, class I, int lanes, int rank>
-[[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first, const T* second) {
-  return for_each_element(at, indices, set, [&](int lane, std::byte* to) { first[lane] = update_element<update>(*reinterpret_cast<T*>(to), first[lane], second[lane]); });
+[[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first,
+                                  const T* second) {
+  return for_each_element(at, indices, set, [&](int lane, std::byte* to) {
+    first[lane] = update_element<update>(*reinterpret_cast<T*>(to), first[lane], second[lane]);
+  });
 }
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

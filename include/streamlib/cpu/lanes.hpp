@@ -17,7 +17,8 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
 template <class T, int lanes>
 struct VectorType {
-  typedef T type __attribute__((vector_size(lanes * sizeof(T))));  // NOLINT(modernize-use-using): GCC would drop the attribute.
+  typedef T type
+      __attribute__((vector_size(lanes * sizeof(T))));  // NOLINT(modernize-use-using): GCC would drop the attribute.
 };
 template <class T, int lanes>
 using Vector = typename VectorType<T, lanes>::type;
@@ -28,7 +29,10 @@ template <class V>
 inline constexpr int lane_count = sizeof(V) / sizeof(LaneOf<V>);
 
 template <int size>
-using SignedOfSize = Native<size == 1 ? Type::i8 : size == 2 ? Type::i16 : size == 4 ? Type::i32 : Type::i64>;
+using SignedOfSize = Native<size == 1   ? Type::i8
+                            : size == 2 ? Type::i16
+                            : size == 4 ? Type::i32
+                                        : Type::i64>;
 
 /// A condition that chooses among vectors of type V: all ones or all zeros in each lane.
 template <class V>
@@ -79,8 +83,10 @@ STREAMLIB_INLINE V blend(Mask mask, V yes, V no) {
 template <class V>
 STREAMLIB_INLINE V opaque(V value) {
 #if defined(__SSE2__)
-  if constexpr (sizeof(V) == 8 && !std::is_floating_point_v<V>) return __builtin_bit_cast(V, opaque(__builtin_bit_cast(double, value)));
-  else asm("" : "+v"(value));
+  if constexpr (sizeof(V) == 8 && !std::is_floating_point_v<V>)
+    return __builtin_bit_cast(V, opaque(__builtin_bit_cast(double, value)));
+  else
+    asm("" : "+v"(value));
 #elif defined(__aarch64__)
   asm("" : "+w"(value));
 #else
@@ -118,7 +124,8 @@ STREAMLIB_INLINE void store(std::byte* to, V value) {
 template <class V>
 [[gnu::noinline]] V load_lanes(const std::byte* from, std::int64_t stride, LaneSet set) {
   LaneOf<V> lanes[lane_count<V>]{};
-  for (; set != 0; set &= set - 1) std::memcpy(&lanes[__builtin_ctz(set)], from + __builtin_ctz(set) * stride, sizeof lanes[0]);
+  for (; set != 0; set &= set - 1)
+    std::memcpy(&lanes[__builtin_ctz(set)], from + __builtin_ctz(set) * stride, sizeof lanes[0]);
   return __builtin_bit_cast(V, lanes);
 }
 
@@ -139,7 +146,7 @@ STREAMLIB_INLINE V load_some(const std::byte* from, LaneSet set) {
   if constexpr (size == 4 && sizeof(V) == 64) return V(_mm512_maskz_loadu_epi32(static_cast<__mmask16>(set), from));
   if constexpr (size == 4 && sizeof(V) == 32) return V(_mm256_maskz_loadu_epi32(static_cast<__mmask8>(set), from));
 #endif
-  return set == (1U << lane_count<V>) - 1 ? load<V, stride>(from) : load_lanes<V>(from, stride, set);
+  return set == (1U << lane_count<V>)-1 ? load<V, stride>(from) : load_lanes<V>(from, stride, set);
 }
 
 template <class V, int stride>
@@ -147,10 +154,12 @@ STREAMLIB_INLINE void store_some(std::byte* to, V value, LaneSet set) {
   [[maybe_unused]] constexpr int size = stride == sizeof(LaneOf<V>) ? stride : 0;
 #if STREAMLIB_REGISTER_BYTES == 64
   if constexpr (size == 8) return _mm512_mask_storeu_epi64(to, static_cast<__mmask8>(set), __m512i(value));
-  if constexpr (size == 4 && sizeof(V) == 64) return _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(set), __m512i(value));
-  if constexpr (size == 4 && sizeof(V) == 32) return _mm256_mask_storeu_epi32(to, static_cast<__mmask8>(set), __m256i(value));
+  if constexpr (size == 4 && sizeof(V) == 64)
+    return _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(set), __m512i(value));
+  if constexpr (size == 4 && sizeof(V) == 32)
+    return _mm256_mask_storeu_epi32(to, static_cast<__mmask8>(set), __m256i(value));
 #endif
-  set == (1U << lane_count<V>) - 1 ? store<V, stride>(to, value) : store_lanes(to, stride, value, set);
+  set == (1U << lane_count<V>)-1 ? store<V, stride>(to, value) : store_lanes(to, stride, value, set);
 }
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

@@ -9,14 +9,15 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
 template <int id, class Holder>
 STREAMLIB_INLINE Reference reference_of(Frame<Holder>& frame) {
-  constexpr const Node& node = Holder::program.nodes[id];
-  return {frame.task->arguments[node.argument], Holder::program.parameters[node.argument], id, node.field, *frame.outcome};
+  static constexpr const Node& node = Holder::program.nodes[id];
+  return {frame.task->arguments[node.argument], Holder::program.parameters[node.argument], id, node.field,
+          *frame.outcome};
 }
 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr int size = Holder::program.parameters[node.argument].element_size, row = L::rows.find(node);
   constexpr Axes offset = tap_offset(node);
   using V = typename L::template Stored<node.type>;
@@ -36,20 +37,23 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_store(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr int size = Holder::program.parameters[node.argument].element_size, row = L::rows.find(node);
   using V = typename L::template Stored<node.type>;
   const V value = frame.template stored<node.in[0]>();
   const std::int64_t stride = mode.is_interior ? size : frame.task->arguments[node.argument].strides[last_axis];
   std::byte* to = frame.rows[row] + frame.index[last_axis] * stride + node.field;
-  if constexpr (!mode.is_masked) store<V, size>(to, value);
-  else if (stride == size) store_some<V, size>(to, value, lanes_of(mask));
-  else store_lanes(to, stride, value, lanes_of(mask));
+  if constexpr (!mode.is_masked)
+    store<V, size>(to, value);
+  else if (stride == size)
+    store_some<V, size>(to, value, lanes_of(mask));
+  else
+    store_lanes(to, stride, value, lanes_of(mask));
 }
 
 template <int id, class Holder, int... axis>
 STREAMLIB_INLINE auto indices_of(Frame<Holder>& frame, std::integer_sequence<int, axis...>) {
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   Indices<Native<Holder::program.nodes[node.in[0]].type>, Layout<Holder>::lanes, sizeof...(axis)> indices;
   (frame.template spill<node.in[axis]>(indices.at[axis]), ...);
   return indices;
@@ -73,7 +77,7 @@ constexpr bool is_run(const Node& gather, const Home* homes) {
 template <int id, class Holder>
 STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr int size = Holder::program.parameters[node.argument].element_size;
   constexpr std::make_integer_sequence<int, node.count> axes;
   using V = typename L::template Stored<node.type>;
@@ -91,8 +95,10 @@ STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::
     if constexpr (is_run(node, L::allocation.homes)) {
       using I = Native<Holder::program.nodes[node.in[0]].type>;
       const Axes index = first_index<id>(frame, axes);
-      const bool has_room = index[last_axis] <= least(access.extents[last_axis], std::numeric_limits<I>::max()) - L::lanes;
-      if (has_room && access.strides[last_axis] == size && locate_inside<node.count>(access, index, node.field, from)) [[likely]]
+      const bool has_room =
+          index[last_axis] <= least(access.extents[last_axis], std::numeric_limits<I>::max()) - L::lanes;
+      if (has_room && access.strides[last_axis] == size && locate_inside<node.count>(access, index, node.field, from))
+          [[likely]]
         return frame.template set_from_stored<id>(load<V, size>(from));
     }
     LaneOf<V> values[L::lanes]{};
@@ -111,11 +117,12 @@ STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::
 template <int id, class Holder>
 STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr const Node& node = Holder::program.nodes[id];
   constexpr int rank = Holder::program.parameters[node.argument].rank;
   using V = typename L::template Stored<node.type>;
   LaneSet set = lanes_of(mask);
-  if (frame.task->owned != nullptr) set &= lanes_within(*frame.task->owned, {frame.index[0], frame.index[1], frame.index[2], frame.index[3]});
+  if (frame.task->owned != nullptr)
+    set &= lanes_within(*frame.task->owned, {frame.index[0], frame.index[1], frame.index[2], frame.index[3]});
   using Values = std::array<LaneOf<V>, L::lanes>;
   auto first = __builtin_bit_cast(Values, frame.template stored<node.in[rank]>());
   const auto second = __builtin_bit_cast(Values, frame.template stored<node.in[node.count - 1]>());

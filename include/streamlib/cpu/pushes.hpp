@@ -28,7 +28,8 @@ class StagedPushes {
     for (const std::uint8_t lane : lanes_) places[lane + 1] += size;
     for (std::size_t lane = 1; lane < places.size(); ++lane) places[lane] += places[lane - 1];
     to.resize(places.back());
-    for (std::size_t i = 0; i < lanes_.size(); places[lanes_[i++]] += size) std::memcpy(&to[places[lanes_[i]]], &bytes_[i * size], size);
+    for (std::size_t i = 0; i < lanes_.size(); places[lanes_[i++]] += size)
+      std::memcpy(&to[places[lanes_[i]]], &bytes_[i * size], size);
     lanes_.clear();
     bytes_.clear();
   }

@@ -35,7 +35,8 @@ struct RowTable {
 };
 
 /// Adds the place of an index on an outer axis to `offset`. Returns false if it names no element.
-STREAMLIB_INLINE bool add_outer_axis(const Access& access, Edge edge, int axis, std::int64_t index, std::int64_t& offset) {
+STREAMLIB_INLINE bool add_outer_axis(const Access& access, Edge edge, int axis, std::int64_t index,
+                                     std::int64_t& offset) {
   if (index < access.direct.begin[axis] || index >= access.direct.end[axis]) [[unlikely]] {
     index = resolve(edge, index, access.extents[axis]);
     if (index < 0) return false;

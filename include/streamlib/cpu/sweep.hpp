@@ -25,27 +25,32 @@ inline Chunks chunks_for(const Program& program, const Box& domain) {
 }
 
 /// Folds the chunks' totals pairwise, which keeps long sums accurate, and delivers the results.
-inline void deliver_reductions(const Program& program, const Code& code, const Launch& launch, std::vector<std::uint64_t>& totals) {
+inline void deliver_reductions(const Program& program, const Code& code, const Launch& launch,
+                               std::vector<std::uint64_t>& totals) {
   const std::size_t count = code.accumulators.size();
   for (std::size_t k = 0; k < count; ++k) {
     const Accumulator& accumulator = code.accumulators[k];
     for (std::size_t gap = count; gap < totals.size(); gap *= 2)
-      for (std::size_t i = k; i + gap < totals.size(); i += 2 * gap) totals[i] = accumulator.fold(totals[i], totals[i + gap]);
+      for (std::size_t i = k; i + gap < totals.size(); i += 2 * gap)
+        totals[i] = accumulator.fold(totals[i], totals[i + gap]);
     const LaunchArgument& argument = launch.arguments[accumulator.argument];
-    const Access to(argument.result != nullptr ? Placement{argument.result} : argument.placement, program.parameters[accumulator.argument].element_size);
+    const Access to(argument.result != nullptr ? Placement{argument.result} : argument.placement,
+                    program.parameters[accumulator.argument].element_size);
     if (to.memory != nullptr) std::memcpy(to.memory + to.start + accumulator.field, &totals[k], accumulator.size);
   }
 }
 
 /// Appends the chunks' pushes in order. No stream grows unless all of them can.
-STREAMLIB_COLD inline void deliver_pushes(const Program& program, const Launch& launch, const std::vector<std::vector<std::byte>>& pushed) {
+STREAMLIB_COLD inline void deliver_pushes(const Program& program, const Launch& launch,
+                                          const std::vector<std::vector<std::byte>>& pushed) {
   const int arguments = program.parameter_count;
   const std::int64_t chunks = std::ssize(pushed) / arguments;
   std::vector<std::int64_t> counts(arguments), starts(chunks + 1);
   for (int i = 0; i < arguments; ++i) {
     if (program.parameters[i].role != Role::append) continue;
     const int size = program.parameters[i].element_size;
-    for (std::int64_t chunk = 0; chunk < chunks; ++chunk) starts[chunk + 1] = starts[chunk] + std::ssize(pushed[chunk * arguments + i]);
+    for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
+      starts[chunk + 1] = starts[chunk] + std::ssize(pushed[chunk * arguments + i]);
     counts[i] = starts[chunks] / size;
     const Access to(launch.arguments[i].append->reserve(counts[i]), size);
     const auto copy = [&](std::int64_t chunk, int) {
@@ -62,7 +67,8 @@ STREAMLIB_COLD inline void deliver_pushes(const Program& program, const Launch& 
 inline void sweep(const Program& program, const Code& code, const Launch& launch) {
   std::vector<Access> accesses;
   accesses.reserve(program.parameter_count);
-  for (int i = 0; i < program.parameter_count; ++i) accesses.push_back(access_to(program.parameters[i], launch.arguments[i]));
+  for (int i = 0; i < program.parameter_count; ++i)
+    accesses.push_back(access_to(program.parameters[i], launch.arguments[i]));
   const Task task{accesses.data(), launch.step};
 
   const Chunks chunks = chunks_for(program, launch.domain);
@@ -71,13 +77,16 @@ inline void sweep(const Program& program, const Code& code, const Launch& launch
   std::mutex mutex;
   std::int64_t first_faulty = chunks.count();
   const auto run = [&](std::int64_t chunk, int) {
-    Outcome outcome{{}, totals.data() + chunk * code.accumulators.size(), pushed.empty() ? nullptr : &pushed[chunk * program.parameter_count]};
+    Outcome outcome{{},
+                    totals.data() + chunk * code.accumulators.size(),
+                    pushed.empty() ? nullptr : &pushed[chunk * program.parameter_count]};
     code.run(task, chunks[chunk], outcome);
     if (outcome.fault.is_set == 0) return;
     const std::lock_guard lock(mutex);
     if (chunk < first_faulty) first_faulty = chunk, *static_cast<Fault*>(launch.fault_record) = outcome.fault;
   };
-  const bool is_worth_threads = program.traits.has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost);
+  const bool is_worth_threads =
+      program.traits.has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost);
   parallel_for(chunks.count(), program.traits.has_loops ? Load::uneven : Load::even, run, is_worth_threads);
 
   if (!pushed.empty()) deliver_pushes(program, launch, pushed);

@@ -16,13 +16,16 @@ struct Access {
   std::int64_t start = 0;       ///< In bytes, as the strides are.
   Axes strides{};
   Axes extents{1, 1, 1, 1};
-  Box direct;                    ///< The indices that meet no edge. A time tile holds more than the stream does.
+  Box direct;                       ///< The indices that meet no edge. A time tile holds more than the stream does.
   Axes ring_masks{-1, -1, -1, -1};  ///< A time tile keeps a ring of rows on one axis, counted from `ring_shift`.
   std::int64_t ring_shift = 0;
 
   Access() = default;
   Access(const Placement& placement, int element_size)
-      : memory(static_cast<std::byte*>(placement.memory)), start(placement.start * element_size), extents(placement.extents), direct(placement.box()) {
+      : memory(static_cast<std::byte*>(placement.memory)),
+        start(placement.start * element_size),
+        extents(placement.extents),
+        direct(placement.box()) {
     for (int axis = 0; axis < max_rank; ++axis) strides[axis] = placement.strides[axis] * element_size;
   }
 
@@ -41,7 +44,7 @@ struct Task {
 /// What a run leaves behind, apart from its stores.
 struct Outcome {
   Fault fault;
-  std::uint64_t* totals = nullptr;          ///< One for each accumulator.
+  std::uint64_t* totals = nullptr;           ///< One for each accumulator.
   std::vector<std::byte>* pushed = nullptr;  ///< One for each argument.
 
   STREAMLIB_COLD void report(int node, const Axes& index = {}, const Axes& extents = {}) {

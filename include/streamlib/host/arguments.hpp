@@ -40,10 +40,12 @@ std::string bytes_of(const T& value) {
 template <class T>
 std::string identity_bytes(Fold fold) {
   std::string bytes(sizeof(T), 0);
-  for_each_leaf<T>([&]<class Leaf>(std::type_identity<Leaf>, int offset) {
-    const Leaf identity = identity_of<Leaf>(fold);
-    std::memcpy(&bytes[offset], &identity, sizeof identity);
-  }, 0);
+  for_each_leaf<T>(
+      [&]<class Leaf>(std::type_identity<Leaf>, int offset) {
+        const Leaf identity = identity_of<Leaf>(fold);
+        std::memcpy(&bytes[offset], &identity, sizeof identity);
+      },
+      0);
   return bytes;
 }
 
@@ -54,17 +56,28 @@ constexpr bool require_match() {
   using Plain = std::remove_cvref_t<A>;
   constexpr Role role = P::parameter.role;
   if constexpr (role == Role::append) {
-    static_assert(std::is_same_v<A, Stream<T>&>, "streamlib: the argument of an Append<T> is a Stream<T> variable that is not const");
+    static_assert(std::is_same_v<A, Stream<T>&>,
+                  "streamlib: the argument of an Append<T> is a Stream<T> variable that is not const");
   } else if constexpr (StreamLike<A>) {
-    static_assert(std::is_same_v<typename Plain::value_type, T>, "streamlib: a stream has another element type than its parameter. Element types match exactly");
-    static_assert(!is_output(role) || Writable<A>, "streamlib: a const stream or a read-only view cannot be an output. Pass one that is not const");
-    static_assert(P::parameter.rank == 0 || Plain::rank == P::parameter.rank, "streamlib: a stream has another number of dimensions than its Gather or Scatter. Write Gather<T, Dim>, or use reshaped()");
-    static_assert(!is_elementwise(role) || Plain::rank == launch_rank, "streamlib: the domain, the Index and each In, Out and InOut argument need one number of dimensions");
+    static_assert(std::is_same_v<typename Plain::value_type, T>,
+                  "streamlib: a stream has another element type than its parameter. Element types match exactly");
+    static_assert(!is_output(role) || Writable<A>,
+                  "streamlib: a const stream or a read-only view cannot be an output. Pass one that is not const");
+    static_assert(P::parameter.rank == 0 || Plain::rank == P::parameter.rank,
+                  "streamlib: a stream has another number of dimensions than its Gather or Scatter. Write Gather<T, "
+                  "Dim>, or use reshaped()");
+    static_assert(!is_elementwise(role) || Plain::rank == launch_rank,
+                  "streamlib: the domain, the Index and each In, Out and InOut argument need one number of dimensions");
   } else if constexpr (role == Role::reduction) {
-    static_assert(std::is_same_v<A, T&>, "streamlib: the argument of a Reduction<T> is a T variable or a one-element stream");
+    static_assert(std::is_same_v<A, T&>,
+                  "streamlib: the argument of a Reduction<T> is a T variable or a one-element stream");
   } else {
-    static_assert(role == Role::value, "streamlib: In, Out, InOut, Gather and Scatter take a stream or a view. Make a Stream, or borrow() host memory");
-    static_assert(!std::is_same_v<T, float> || !std::is_same_v<Plain, double>, "streamlib: a double becomes a Float only by a cast. Write float(x), or give the literal an f, as in 0.5f");
+    static_assert(role == Role::value,
+                  "streamlib: In, Out, InOut, Gather and Scatter take a stream or a view. Make a Stream, or borrow() "
+                  "host memory");
+    static_assert(
+        !std::is_same_v<T, float> || !std::is_same_v<Plain, double>,
+        "streamlib: a double becomes a Float only by a cast. Write float(x), or give the literal an f, as in 0.5f");
   }
   return true;
 }
@@ -76,8 +89,10 @@ void add_argument(Call& call, A&& given) {
   Argument& argument = call.arguments.emplace_back();
   if constexpr (role == Role::reduction) argument.bytes = identity_bytes<T>(P::parameter.fold);
   if constexpr (StreamLike<A>) {
-    if constexpr (role == Role::append) argument.owner = &given.growable();
-    else if constexpr (std::is_same_v<std::remove_cvref_t<A>, Stream<T>>) argument.owner = const_cast<Region*>(&given.region());
+    if constexpr (role == Role::append)
+      argument.owner = &given.growable();
+    else if constexpr (std::is_same_v<std::remove_cvref_t<A>, Stream<T>>)
+      argument.owner = const_cast<Region*>(&given.region());
     argument.region = given.region();
     argument.is_stream = true;
     argument.is_in_place = is_in_place<std::remove_cvref_t<A>>;
@@ -85,7 +100,8 @@ void add_argument(Call& call, A&& given) {
     argument.result = &given;
   } else if constexpr (role == Role::value) {
     argument.bytes = bytes_of(plain_value<T>(given, [&](const std::string& digits) {
-      fail(call.site, "argument $0 is $1, which does not fit its parameter's type, $2", {call.arguments.size(), digits, name_of(type_of<T>)});
+      fail(call.site, "argument $0 is $1, which does not fit its parameter's type, $2",
+           {call.arguments.size(), digits, name_of(type_of<T>)});
     }));
   }
 }

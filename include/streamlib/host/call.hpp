@@ -19,12 +19,12 @@ struct KernelCode {
 
 /// An argument, with its type erased.
 struct Argument {
-  Region region;             ///< Of a stream.
+  Region region;  ///< Of a stream.
   bool is_stream = false;
   bool is_in_place = false;
-  std::string bytes;         ///< A value, or the identity of a reduction.
-  void* result = nullptr;    ///< The host variable of a reduction.
-  Region* owner = nullptr;   ///< The stream's own region, which an Append changes.
+  std::string bytes;        ///< A value, or the identity of a reduction.
+  void* result = nullptr;   ///< The host variable of a reduction.
+  Region* owner = nullptr;  ///< The stream's own region, which an Append changes.
 
   // Set by `check`.
   bool needs_second_buffer = false;  ///< An output whose old elements other instances read.

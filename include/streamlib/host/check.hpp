@@ -16,15 +16,19 @@ inline void choose_device(Call& call) {
     Backend& backend = call.arguments[i].region.backend();
     if (call.backend == nullptr) call.backend = &backend, first = i;
     if (call.backend != &backend)
-      fail(call.site, "argument $0 is on $1, but argument $2 is on $3. Use copy() to bring them together", {i + 1, backend.name, first + 1, call.backend->name});
+      fail(call.site, "argument $0 is on $1, but argument $2 is on $3. Use copy() to bring them together",
+           {i + 1, backend.name, first + 1, call.backend->name});
   }
   if (call.backend == nullptr) call.backend = &default_device().backend();
 
   const Backend& backend = *call.backend;
   const Traits& traits = call.program().traits;
-  if (traits.uses_double && !backend.limits.has_double) fail(call.site, "the kernel uses double, which $0 lacks", {backend.name});
-  if (traits.uses_wide_atomics && !backend.limits.has_wide_atomics) fail(call.site, "the kernel uses 64-bit atomics, which $0 lacks", {backend.name});
-  if (!backend.is_host && call.code->sweep.source.empty()) fail(call.site, "this launch was compiled with STREAMLIB_NO_OPENCL, so it cannot run on $0", {backend.name});
+  if (traits.uses_double && !backend.limits.has_double)
+    fail(call.site, "the kernel uses double, which $0 lacks", {backend.name});
+  if (traits.uses_wide_atomics && !backend.limits.has_wide_atomics)
+    fail(call.site, "the kernel uses 64-bit atomics, which $0 lacks", {backend.name});
+  if (!backend.is_host && call.code->sweep.source.empty())
+    fail(call.site, "this launch was compiled with STREAMLIB_NO_OPENCL, so it cannot run on $0", {backend.name});
 }
 
 inline void choose_domain(Call& call) {
@@ -37,12 +41,14 @@ inline void choose_domain(Call& call) {
     if (!is_elementwise(role)) continue;
     if (call.has_domain) {
       if (!region.box().contains(call.domain))
-        fail(call.site, "the domain $0 sticks out of argument $1, whose shape is $2", {describe(call.domain, call.rank), i + 1, region.shape()});
+        fail(call.site, "the domain $0 sticks out of argument $1, whose shape is $2",
+             {describe(call.domain, call.rank), i + 1, region.shape()});
     } else if (first < 0) {
       first = i;
       call.domain = region.box();
     } else if (region.box() != call.domain) {
-      fail(call.site, "argument $0 is $1, but argument $2 is $3", {i + 1, region.shape(), first + 1, call.arguments[first].region.shape()});
+      fail(call.site, "argument $0 is $1, but argument $2 is $3",
+           {i + 1, region.shape(), first + 1, call.arguments[first].region.shape()});
     }
   }
 }
@@ -51,11 +57,14 @@ inline void check_index_width(const Call& call) {
   constexpr std::int64_t limit = std::numeric_limits<int>::max();
   const Traits& traits = call.program().traits;
   for (int axis = 0; axis < max_rank; ++axis) {
-    if (traits.rank != 0 && !traits.has_wide_index && (call.domain.end[axis] > limit || call.domain.begin[axis] < -limit))
-      fail(call.site, "the domain $0 is too large for a 32-bit index. Write Index<$1, std::int64_t>", {describe(call.domain, call.rank), call.rank});
+    if (traits.rank != 0 && !traits.has_wide_index &&
+        (call.domain.end[axis] > limit || call.domain.begin[axis] < -limit))
+      fail(call.site, "the domain $0 is too large for a 32-bit index. Write Index<$1, std::int64_t>",
+           {describe(call.domain, call.rank), call.rank});
     for (int i = 0; i < call.count(); ++i)
       if (call.parameter(i).has_int_extent && call.arguments[i].region.extents[axis] > limit)
-        fail(call.site, "argument $0 is $1, too large for an Int. Write extent<std::int64_t>(axis)", {i + 1, call.arguments[i].region.shape()});
+        fail(call.site, "argument $0 is $1, too large for an Int. Write extent<std::int64_t>(axis)",
+             {i + 1, call.arguments[i].region.shape()});
   }
 }
 
@@ -63,15 +72,18 @@ inline void check_index_width(const Call& call) {
   const Box& taps = call.parameter(argument).certain_taps;
   Axes offset{};
   for (const Node& node : call.program())
-    if (node.op == Op::tap && node.argument == argument && node.variant == 0 && tap_offset(node)[axis] == (is_low ? taps.begin[axis] : taps.end[axis] - 1))
+    if (node.op == Op::tap && node.argument == argument && node.variant == 0 &&
+        tap_offset(node)[axis] == (is_low ? taps.begin[axis] : taps.end[axis] - 1))
       offset = tap_offset(node);
   Axes index = call.domain.begin;
   if (!is_low) index[axis] = call.domain.end[axis] - 1;
   for (int i = 0; i < max_rank; ++i) index[i] += offset[i];
   fail(call.site,
-       "the stencil reads argument $0 at the offset ($1), so over the domain $2 it reaches index ($3), outside the shape $4. "
+       "the stencil reads argument $0 at the offset ($1), so over the domain $2 it reaches index ($3), outside the "
+       "shape $4. "
        "Shrink the domain, as in s.domain().shrink(1), or give the Gather an edge such as Edge::clamp or Edge::wrap",
-       {argument + 1, describe(offset, call.rank, ", "), describe(call.domain, call.rank), describe(index, call.rank, ", "), call.arguments[argument].region.shape()});
+       {argument + 1, describe(offset, call.rank, ", "), describe(call.domain, call.rank),
+        describe(index, call.rank, ", "), call.arguments[argument].region.shape()});
 }
 
 inline void check_edges(Call& call) {
@@ -80,13 +92,17 @@ inline void check_edges(Call& call) {
     const Parameter& parameter = call.parameter(i);
     const Region& region = call.arguments[i].region;
     if (parameter.rank == 0 || !parameter.is_used) continue;
-    const Box safe = inside_of(parameter.certain_taps, region.box()), always_safe = inside_of(parameter.taps, region.box());
+    const Box safe = inside_of(parameter.certain_taps, region.box()),
+              always_safe = inside_of(parameter.taps, region.box());
     for (int axis = first_axis(parameter.rank); axis < max_rank; ++axis) {
-      if (redirects(parameter.edges[axis]) && region.extents[axis] == 0) fail(call.site, "argument $0 is empty, so its edge has no element to give", {i + 1});
+      if (redirects(parameter.edges[axis]) && region.extents[axis] == 0)
+        fail(call.site, "argument $0 is empty, so its edge has no element to give", {i + 1});
       if (parameter.edges[axis] != Edge::fault || parameter.taps.empty()) continue;
       const bool is_low = call.domain.begin[axis] < safe.begin[axis];
-      if (!parameter.certain_taps.empty() && (is_low || call.domain.end[axis] > safe.end[axis])) refuse_stencil(call, i, axis, is_low);
-      call.may_fault |= call.domain.begin[axis] < always_safe.begin[axis] || call.domain.end[axis] > always_safe.end[axis];
+      if (!parameter.certain_taps.empty() && (is_low || call.domain.end[axis] > safe.end[axis]))
+        refuse_stencil(call, i, axis, is_low);
+      call.may_fault |=
+          call.domain.begin[axis] < always_safe.begin[axis] || call.domain.end[axis] > always_safe.end[axis];
     }
   }
 }
@@ -112,12 +128,15 @@ inline void settle_overlaps(Call& call) {
       const Role role = call.parameter(i).role;
       if (i == out || !other.is_stream || other.region.resampling != nullptr) continue;
       const bool is_one_storage = other.region.storage == output.region.storage && other.region.storage != nullptr;
-      if (!is_one_storage && !(other.region.storage && other.region.storage->is_pinned) && !(output.region.storage && output.region.storage->is_pinned)) continue;
+      if (!is_one_storage && !(other.region.storage && other.region.storage->is_pinned) &&
+          !(output.region.storage && output.region.storage->is_pinned))
+        continue;
       const Placement a = touched(call, out), b = touched(call, i);
       const bool overlaps = overlap(a, output.region.element_size, b, other.region.element_size, call.backend->is_host);
       if (is_output(role)) {
         if (overlaps || (written == Role::append && is_one_storage))
-          fail(call.site, "arguments $0 and $1 are both outputs, and share an element", {least(i, out) + 1, most(i, out) + 1});
+          fail(call.site, "arguments $0 and $1 are both outputs, and share an element",
+               {least(i, out) + 1, most(i, out) + 1});
         output.shares_storage = true;
       } else if (overlaps && written != Role::append && written != Role::reduction) {  // Those two are written last.
         if (output.is_in_place || other.is_in_place || (role == Role::in && is_stored(written) && a == b))

@@ -18,7 +18,8 @@ namespace streamlib {
 namespace detail {
 
 /// A program has OpenCL devices if any of its translation units is built with OpenCL.
-inline constinit void (*discover_devices)(std::vector<Backend*>&) = nullptr;
+using Discovery = void (*)(std::vector<Backend*>&);
+inline constinit Discovery discover_devices = nullptr;
 #ifndef STREAMLIB_NO_OPENCL
 inline const bool has_opencl = (discover_devices = opencl::discover, true);
 #endif
@@ -36,7 +37,10 @@ STREAMLIB_COLD inline const std::vector<Backend*>& all_backends() {
     auto* ordered = new std::vector<Backend*>{&host_backend()};
     for (Backend* backend : found) {
       auto place = ordered->begin();
-      while (place != ordered->end() && ((*place)->is_host ? !backend->limits.is_gpu : merit((*place)->limits, (*place)->vendor) >= merit(backend->limits, backend->vendor))) ++place;
+      while (place != ordered->end() &&
+             ((*place)->is_host ? !backend->limits.is_gpu
+                                : merit((*place)->limits, (*place)->vendor) >= merit(backend->limits, backend->vendor)))
+        ++place;
       ordered->insert(place, backend);
     }
     return ordered;
@@ -76,7 +80,8 @@ class Device {
     detail::Text names;
     for (detail::Backend* backend : detail::all_backends()) {
       const bool is_named = detail::lower_case(backend->name).find(wanted) != std::string::npos;
-      if (wanted == "gpu" ? backend->limits.is_gpu : wanted == "opencl" ? !backend->is_host : is_named) return Device(*backend);
+      if (wanted == "gpu" ? backend->limits.is_gpu : wanted == "opencl" ? !backend->is_host : is_named)
+        return Device(*backend);
       names.item(", ", "\"$0\"", {backend->name});
     }
     detail::fail("no device matches \"$0\". This machine has $1", {description, names});

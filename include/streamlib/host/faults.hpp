@@ -18,10 +18,13 @@ STREAMLIB_COLD inline std::string describe_fault(const Fault& fault, const Progr
   const Node& node = program.nodes[fault.node];
   Text text("$0:$1: ", {site.file, site.line});
   if (is_division(node.op)) return text.add("an integer was divided by zero").string();
-  if (node.op == Op::check_index) return text.add("index $0 is outside an array of $1", {fault.index[last_axis], fault.extents[last_axis]}).string();
+  if (node.op == Op::check_index)
+    return text.add("index $0 is outside an array of $1", {fault.index[last_axis], fault.extents[last_axis]}).string();
   const int rank = program.parameters[node.argument].rank;
   text.add(rank == 1 ? "index $0" : "index ($0)", {describe(fault.index, rank, ", ")});
-  return text.add(" is outside argument $0, whose shape is $1", {node.argument + 1, describe_shape(fault.extents, rank)}).string();
+  return text
+      .add(" is outside argument $0, whose shape is $1", {node.argument + 1, describe_shape(fault.extents, rank)})
+      .string();
 }
 
 /// A fault record, and the kernels that may have written it.

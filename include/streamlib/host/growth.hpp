@@ -12,13 +12,16 @@ class Growth final : public AppendTarget {
   Placement reserve(std::int64_t count) override {
     Storage& storage = *stream_->storage;
     const int element_size = stream_->element_size;
-    const std::int64_t size = stream_->size(), capacity = static_cast<std::int64_t>(storage.memory.bytes()) / element_size;
+    const std::int64_t size = stream_->size(),
+                       capacity = static_cast<std::int64_t>(storage.memory.bytes()) / element_size;
     larger_ = {};
     if (size + count <= capacity) return {storage.memory.handle(), size, {1, 1, 1, count}};
-    if (storage.is_pinned) fail("cannot append to a stream whose buffer was handed out: growing would replace the buffer");
+    if (storage.is_pinned)
+      fail("cannot append to a stream whose buffer was handed out: growing would replace the buffer");
     const std::int64_t ample = least(2 * size, storage.backend.limits.max_allocation / element_size / 4);
     larger_ = Memory(storage.backend, most(size + count, most(ample, size + least(size / 8, 1 << 24))), element_size);
-    if (size != 0) storage.backend.copy(stream_->placement(), Placement::dense(larger_.handle(), stream_->extents), element_size);
+    if (size != 0)
+      storage.backend.copy(stream_->placement(), Placement::dense(larger_.handle(), stream_->extents), element_size);
     return {larger_.handle(), size, {1, 1, 1, count}};
   }
 

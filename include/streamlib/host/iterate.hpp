@@ -14,7 +14,8 @@ struct Steps {
   std::int64_t count = 0;
 
   constexpr Steps(std::integral auto steps) : count(detail::to_index(steps)) {}
-  constexpr Steps(std::integral auto from, std::integral auto steps) : first(detail::to_index(from)), count(detail::to_index(steps)) {}
+  constexpr Steps(std::integral auto from, std::integral auto steps)
+      : first(detail::to_index(from)), count(detail::to_index(steps)) {}
 };
 
 namespace detail {
@@ -22,7 +23,8 @@ namespace detail {
 inline void check_steps(Steps steps, std::span<const Call> calls) {
   if (steps.count < 0) fail(calls[0].site, "cannot iterate $0 steps: the count is negative", {steps.count});
   for (const Call& call : calls) {
-    if (call.program().traits.has_step && (!fits<int>(steps.first) || !fits<int>(steps.first + most(0, steps.count - 1))))
+    if (call.program().traits.has_step &&
+        (!fits<int>(steps.first) || !fits<int>(steps.first + most(0, steps.count - 1))))
       fail(call.site, "$0 steps from step $1 do not fit a Step, which is an Int", {steps.count, steps.first});
   }
 }

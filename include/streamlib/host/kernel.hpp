@@ -51,14 +51,18 @@ struct Stateful {
 
 template <class F>
 constexpr bool require_signature() {
-  static_assert(HasSignature<F>, "streamlib: a kernel is a lambda or functor with one const operator(), whose parameters have types such as In<float>, not auto");
+  static_assert(HasSignature<F>,
+                "streamlib: a kernel is a lambda or functor with one const operator(), whose parameters have types "
+                "such as In<float>, not auto");
   return HasSignature<F>;
 }
 
 template <class F>
 constexpr bool require_stateless() {
   constexpr bool is_stateless = std::is_empty_v<F> && std::is_default_constructible_v<F>;
-  static_assert(is_stateless, "streamlib: a kernel may not capture. Write [] and pass the values as parameters, or for a functor with constant state write kernel<F{...}>()");
+  static_assert(is_stateless,
+                "streamlib: a kernel may not capture. Write [] and pass the values as parameters, or for a functor "
+                "with constant state write kernel<F{...}>()");
   if constexpr (is_stateless) return require_signature<F>();
   return false;
 }
@@ -70,17 +74,22 @@ struct Invalid {
 };
 
 template <class A>
+concept IsDomain = requires(A a) { a.box(); };
+
+template <class A>
 concept KernelSide = Traced<A> || IsOut<A> || requires(A a) { a.port.tracer; } || requires(A a) { a.axes[0].value; };
 
 inline namespace STREAMLIB_TARGET {
 
 template <class Plain, class Marked, int rank>
-inline constexpr KernelCode kernel_code{
-    Marked::program, cpu::Expansion<Plain>::code,
+inline constexpr KernelCode kernel_code{Marked::program,
+                                        cpu::Expansion<Plain>::code,
 #ifdef STREAMLIB_NO_OPENCL
-    {}, {}
+                                        {},
+                                        {}
 #else
-    opencl::StoredSweep<Marked, rank>::code, opencl::StoredSweep<Marked, Plain::program.traits.rank == 0 ? 1 : rank>::code
+                                        opencl::StoredSweep<Marked, rank>::code,
+                                        opencl::StoredSweep<Marked, Plain::program.traits.rank == 0 ? 1 : rank>::code
 #endif
 };
 
@@ -108,7 +117,8 @@ class Kernel {
   template <class... A>
     requires(!detail::KernelSide<std::remove_cvref_t<A>> && ...)
   void operator()(A&&... arguments) const {
-    static_assert(!Compiled::program.traits.has_step, "streamlib: a kernel with a Step runs only under iterate. Write iterate(Steps{first, 1}, k, ...)");
+    static_assert(!Compiled::program.traits.has_step,
+                  "streamlib: a kernel with a Step runs only under iterate. Write iterate(Steps{first, 1}, k, ...)");
     detail::launch(bind(std::forward<A>(arguments)...).call);
   }
 
@@ -125,7 +135,7 @@ class Kernel {
     return bind_all<Dim>(&domain.box(), std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
   }
   template <class... A>
-    requires(!(requires(A a) { a.box(); }) && ...)
+    requires(!detail::IsDomain<A> && ...)
   Bound bind(A&&... arguments) const {
     return bind_all<0>(nullptr, std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
   }
@@ -135,21 +145,31 @@ class Kernel {
   using TypeOf = typename Parameters::template TypeOf<i>;
 
   template <int domain_rank, std::size_t... i, class... A>
-  Bound bind_all([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>, [[maybe_unused]] A&&... arguments) const {
+  Bound bind_all([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>,
+                 [[maybe_unused]] A&&... arguments) const {
     using namespace detail;
     Bound bound;
     if constexpr (sizeof...(A) != Parameters::argument_count) {
-      static_assert(never<A...>, "streamlib: wrong number of arguments. Pass an optional domain, then one argument for each parameter but Index and Step");
+      static_assert(never<A...>,
+                    "streamlib: wrong number of arguments. Pass an optional domain, then one argument for each "
+                    "parameter but Index and Step");
     } else {
       constexpr int index_rank = Compiled::program.traits.rank;
-      constexpr int stream_rank = std::max({0, (is_elementwise(TypeOf<i>::parameter.role) ? std::max(1, rank_of<A>) : 0)...});
+      constexpr int stream_rank =
+          std::max({0, (is_elementwise(TypeOf<i>::parameter.role) ? std::max(1, rank_of<A>) : 0)...});
       constexpr int rank = index_rank != 0 ? index_rank : std::max(1, domain_rank != 0 ? domain_rank : stream_rank);
-      static_assert(domain_rank != 0 || stream_rank != 0, "streamlib: a kernel with no In, Out or InOut has no domain of its own. Pass one first, as in k(s.domain(), ...)");
-      static_assert(domain_rank == 0 || domain_rank == rank, "streamlib: the domain has another number of dimensions than the kernel's Index");
+      static_assert(domain_rank != 0 || stream_rank != 0,
+                    "streamlib: a kernel with no In, Out or InOut has no domain of its own. Pass one first, as in "
+                    "k(s.domain(), ...)");
+      static_assert(domain_rank == 0 || domain_rank == rank,
+                    "streamlib: the domain has another number of dimensions than the kernel's Index");
       static_assert((require_match<TypeOf<i>, rank, A>() && ...));
 
       constexpr bool has_device_values = ((TypeOf<i>::parameter.role == Role::value && StreamLike<A>) || ...);
-      using Marked = std::conditional_t<has_device_values, WithDeviceValues<Compiled, (TypeOf<i>::parameter.role == Role::value && StreamLike<A>)...>, Compiled>;
+      using Marked =
+          std::conditional_t<has_device_values,
+                             WithDeviceValues<Compiled, (TypeOf<i>::parameter.role == Role::value && StreamLike<A>)...>,
+                             Compiled>;
       Call& call = bound.call;
       call.code = &kernel_code<Compiled, Marked, rank>;
       call.site = site_;
@@ -168,13 +188,17 @@ class Kernel {
 /// Makes a kernel of a lambda without captures, or of a functor without state.
 template <class F>
 constexpr auto kernel(F, detail::Site site = detail::Site::here()) {
-  if constexpr (detail::require_stateless<F>()) return Kernel<detail::Stateless<F, false>>(site);
-  else return detail::Invalid{};
+  if constexpr (detail::require_stateless<F>())
+    return Kernel<detail::Stateless<F, false>>(site);
+  else
+    return detail::Invalid{};
 }
 template <class F>
 constexpr auto kernel(F, FastMath, detail::Site site = detail::Site::here()) {
-  if constexpr (detail::require_stateless<F>()) return Kernel<detail::Stateless<F, true>>(site);
-  else return detail::Invalid{};
+  if constexpr (detail::require_stateless<F>())
+    return Kernel<detail::Stateless<F, true>>(site);
+  else
+    return detail::Invalid{};
 }
 
 /// Makes a kernel of a functor whose state is constant.

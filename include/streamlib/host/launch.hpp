@@ -44,7 +44,8 @@ class FaultScope {
  private:
   void for_each_stream(bool only_outputs, FunctionRef<void(Watches&)> visit) const {
     for (int i = 0; i < call_->count(); ++i)
-      if (Storage* storage = call_->arguments[i].region.storage.get(); storage != nullptr && (!only_outputs || is_output(call_->parameter(i).role)))
+      if (Storage* storage = call_->arguments[i].region.storage.get();
+          storage != nullptr && (!only_outputs || is_output(call_->parameter(i).role)))
         visit(storage->watches);
   }
 
@@ -71,7 +72,8 @@ inline void dispatch(const Call& call, Launch& launch) {
   if (call.program().traits.rank == 0 && launch.rank > 1) flatten(call.program(), launch);
   if (call.backend->is_host) return cpu::sweep(call.program(), call.code->cpu, launch);
   try {
-    opencl::sweep(static_cast<OpenclBackend&>(*call.backend), call.program(), launch.rank == 1 ? call.code->flat_sweep : call.code->sweep, launch);
+    opencl::sweep(static_cast<OpenclBackend&>(*call.backend), call.program(),
+                  launch.rank == 1 ? call.code->flat_sweep : call.code->sweep, launch);
   } catch (const Refused& refusal) {
     fail(call.site, "$0", {refusal.what()});
   }
@@ -82,8 +84,10 @@ inline void reset_idle_reductions(const Call& call) {
   for (int i = 0; i < call.count(); ++i) {
     const Argument& argument = call.arguments[i];
     if (call.parameter(i).role != Role::reduction || (call.parameter(i).is_used && !call.domain.empty())) continue;
-    if (argument.is_stream) fill_region(argument.region, argument.bytes.data());
-    else std::memcpy(argument.result, argument.bytes.data(), argument.bytes.size());
+    if (argument.is_stream)
+      fill_region(argument.region, argument.bytes.data());
+    else
+      std::memcpy(argument.result, argument.bytes.data(), argument.bytes.size());
   }
 }
 
@@ -102,9 +106,12 @@ inline void reset_idle_reductions(const Call& call) {
     arguments[i] = {region.placement(), argument.bytes.data(), wants_results ? argument.result : nullptr};
     waits |= arguments[i].result != nullptr || parameter.role == Role::append;
     if (argument.needs_snapshot || region.resampling != nullptr) {
-      arguments[i].placement = copies.emplace_back(argument.needs_snapshot ? dense_copy(region, region.extents) : materialized(region)).placement();
+      arguments[i].placement =
+          copies.emplace_back(argument.needs_snapshot ? dense_copy(region, region.extents) : materialized(region))
+              .placement();
     } else if (argument.needs_second_buffer) {
-      const SecondBuffer& buffer = second_buffers.emplace_back(region, call.domain, call.domain, !argument.shares_storage);
+      const SecondBuffer& buffer =
+          second_buffers.emplace_back(region, call.domain, call.domain, !argument.shares_storage);
       if (parameter.role == Role::in_out || !parameter.always_stored) buffer.carry_over(call.domain);
       arguments[i].placement = buffer.back();
     } else if (is_output(parameter.role) && region.storage != nullptr) {

@@ -20,7 +20,8 @@ T plain_value(const U& value, const auto& refuse) {
   if constexpr (std::is_enum_v<U> && std::is_convertible_v<U, T>) {
     return plain_value<T>(static_cast<std::underlying_type_t<U>>(value), refuse);
   } else if constexpr (std::is_arithmetic_v<T> && std::is_arithmetic_v<U>) {
-    static_assert(std::is_floating_point_v<T> || std::is_integral_v<U>, "streamlib: a floating value becomes an integer only by a cast. Write int(x)");
+    static_assert(std::is_floating_point_v<T> || std::is_integral_v<U>,
+                  "streamlib: a floating value becomes an integer only by a cast. Write int(x)");
     if constexpr (std::is_integral_v<T> && std::is_integral_v<U>)
       if (!fits<T>(value)) refuse(std::to_string(value));
     return static_cast<T>(value);

@@ -42,7 +42,8 @@ struct Region {
   /// A new dense array, with whatever its memory held.
   static Region allocate(Backend& backend, const Axes& extents, int rank, int element_size) {
     const std::int64_t count = product(extents);
-    auto storage = std::make_shared<Storage>(backend, count == 0 ? Memory() : Memory(backend, count, element_size), count);
+    auto storage =
+        std::make_shared<Storage>(backend, count == 0 ? Memory() : Memory(backend, count, element_size), count);
     return {std::move(storage), 0, extents, dense_strides(extents), rank, element_size, {}};
   }
 
@@ -54,7 +55,9 @@ struct Region {
 
   /// A stream that was moved from has no storage.
   Backend& backend() const { return storage != nullptr ? storage->backend : default_device().backend(); }
-  Placement placement() const { return {storage != nullptr ? storage->memory.handle() : nullptr, start, extents, strides}; }
+  Placement placement() const {
+    return {storage != nullptr ? storage->memory.handle() : nullptr, start, extents, strides};
+  }
   std::int64_t size() const { return product(extents); }
   Box box() const { return Box::of(extents); }
   Text shape() const { return describe_shape(extents, rank); }
@@ -69,7 +72,8 @@ struct Region {
 
   Region slice(int user_axis, std::int64_t index) const {
     const int axis = checked_axis(user_axis, rank);
-    if (index < 0 || index >= extents[axis]) fail("index $0 is outside axis $1 of the shape $2", {index, user_axis, shape()});
+    if (index < 0 || index >= extents[axis])
+      fail("index $0 is outside axis $1 of the shape $2", {index, user_axis, shape()});
     Region result = *this;
     result.start += index * strides[axis];
     for (int i = axis; i > 0; --i) result.extents[i] = extents[i - 1], result.strides[i] = strides[i - 1];
@@ -83,7 +87,8 @@ struct Region {
       fail("cannot reshape $0 to $1: the sizes differ", {shape(), describe_shape(wanted, wanted_rank)});
     Placement flat = placement();
     const int runs = merge_axes(std::array{&flat});
-    if (runs > 1 && size() > 0) fail("cannot reshape a view of shape $0 with gaps between its rows. Reshape a clone() of it", {shape()});
+    if (runs > 1 && size() > 0)
+      fail("cannot reshape a view of shape $0 with gaps between its rows. Reshape a clone() of it", {shape()});
     Region result = *this;
     result.rank = wanted_rank;
     result.extents = wanted;
@@ -101,7 +106,8 @@ struct Region::Resampling {
 };
 
 inline Region Region::resampled(const Axes& wanted) const {
-  if (product(checked_extents(wanted, rank)) != 0 && size() == 0) fail("cannot resample the empty shape $0 to $1", {shape(), describe_shape(wanted, rank)});
+  if (product(checked_extents(wanted, rank)) != 0 && size() == 0)
+    fail("cannot resample the empty shape $0 to $1", {shape(), describe_shape(wanted, rank)});
   Region result = *this;
   result.extents = wanted;
   bool is_strided = true;  // Every n-th element needs no copy.

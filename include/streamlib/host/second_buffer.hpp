@@ -11,9 +11,14 @@ class SecondBuffer {
  public:
   /// Launches write only `written`. Both buffers hold `held`, which includes it.
   SecondBuffer(const Region& region, const Box& written, const Box& held, bool may_trade)
-      : storage_(region.storage.get()), element_size_(region.element_size), written_(written), front_(region.placement()), back_(front_) {
+      : storage_(region.storage.get()),
+        element_size_(region.element_size),
+        written_(written),
+        front_(region.placement()),
+        back_(front_) {
     Storage& storage = *storage_;
-    trades_ = may_trade && !storage.is_pinned && region.size() == storage.count && region.start == 0 && front_.is_dense() && 2 * written.size() >= region.size();
+    trades_ = may_trade && !storage.is_pinned && region.size() == storage.count && region.start == 0 &&
+              front_.is_dense() && 2 * written.size() >= region.size();
     if (!trades_) {
       scratch_ = Memory(storage.backend, held.size(), element_size_);
       const Axes strides = dense_strides(held.extents());
@@ -21,8 +26,10 @@ class SecondBuffer {
       held.for_each_outside(written, [this](const Box& box) { carry_over(box); });
       return;
     }
-    const bool matches = storage.twin_matches.exchange(false) && storage.twin_extents == region.extents && written.contains(storage.twin_differs);
-    if (storage.twin.handle() == nullptr) storage.twin = Memory(storage.backend, static_cast<std::int64_t>(storage.memory.bytes()), 1);
+    const bool matches = storage.twin_matches.exchange(false) && storage.twin_extents == region.extents &&
+                         written.contains(storage.twin_differs);
+    if (storage.twin.handle() == nullptr)
+      storage.twin = Memory(storage.backend, static_cast<std::int64_t>(storage.memory.bytes()), 1);
     back_.memory = storage.twin.handle();
     if (!matches) region.box().for_each_outside(written, [this](const Box& box) { carry_over(box); });
   }
@@ -32,7 +39,9 @@ class SecondBuffer {
   const Placement& back() const { return back_; }
 
   /// For elements that the next launch may leave unwritten.
-  [[gnu::noinline]] void carry_over(const Box& box) const { storage_->backend.copy(front_.part(box), back_.part(box), element_size_); }
+  [[gnu::noinline]] void carry_over(const Box& box) const {
+    storage_->backend.copy(front_.part(box), back_.part(box), element_size_);
+  }
 
   void flip() {
     std::swap(front_, back_);

@@ -9,8 +9,8 @@ namespace detail {
 
 template <int Dim, class... A>
 inline constexpr bool is_shape = [] {
-  constexpr bool is_extent[]{std::is_integral_v<A>..., false}, is_device[]{std::is_same_v<A, Device>..., false};
-  if (sizeof...(A) != Dim && (sizeof...(A) != Dim + 1 || !is_device[sizeof...(A) - 1])) return false;
+  constexpr bool is_extent[]{std::is_integral_v<A>..., false}, is_device[]{false, std::is_same_v<A, Device>...};
+  if (sizeof...(A) != Dim && (sizeof...(A) != Dim + 1 || !is_device[sizeof...(A)])) return false;
   for (int axis = 0; axis < Dim; ++axis)
     if (!is_extent[axis]) return false;
   return true;
@@ -23,8 +23,10 @@ Region allocate(const A&... shape) {
   Backend* backend = nullptr;
   int axis = first_axis(Dim);
   const auto take = [&]<class B>(const B& item) {
-    if constexpr (std::is_integral_v<B>) extents[axis++] = to_index(item);
-    else backend = &item.backend();
+    if constexpr (std::is_integral_v<B>)
+      extents[axis++] = to_index(item);
+    else
+      backend = &item.backend();
   };
   (take(shape), ...);
   checked_extents(extents, Dim);
@@ -83,9 +85,13 @@ class Stream : public detail::Elements<T, Dim> {
   auto reshaped(std::integral auto... extents) const { return whole().reshaped(extents...); }
 
   template <class U = T>
-  void fill(const U& value) { whole().fill(value); }
+  void fill(const U& value) {
+    whole().fill(value);
+  }
   template <detail::Range R = std::initializer_list<T>>
-  void copy_from(const R& range) { whole().copy_from(range); }
+  void copy_from(const R& range) {
+    whole().copy_from(range);
+  }
 
   /// Drops the elements, and keeps their memory for later pushes.
   void clear()

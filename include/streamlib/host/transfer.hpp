@@ -19,7 +19,7 @@ inline Region materialized(const Region& region) {
   return result;
 }
 
-[[gnu::noinline]] inline Region dense_copy(const Region& from, const Axes& extents) {
+inline Region dense_copy(const Region& from, const Axes& extents) {
   Region to = Region::allocate(from.backend(), extents, from.rank, from.element_size);
   if (to.size() == 0) return to;
   const Region source = materialized(from);
@@ -48,7 +48,9 @@ inline Region materialized(const Region& region) {
     copy_region(from, between);
     copy_region(between, to);
   };
-  const auto on_host = [size](const Placement& array) { return static_cast<std::byte*>(array.memory) + array.start * size; };
+  const auto on_host = [size](const Placement& array) {
+    return static_cast<std::byte*>(array.memory) + array.start * size;
+  };
 
   note_write(to);
   if (&source == &target) {
@@ -69,7 +71,8 @@ inline Region materialized(const Region& region) {
 
 /// The caller's `count` elements, in the shape of a region.
 [[gnu::noinline]] inline Region host_region(const void* elements, std::size_t count, const Region& like) {
-  if (count != static_cast<std::size_t>(like.size())) fail("the range has $0 elements, but the shape $1 has $2", {count, like.shape(), like.size()});
+  if (count != static_cast<std::size_t>(like.size()))
+    fail("the range has $0 elements, but the shape $1 has $2", {count, like.shape(), like.size()});
   return Region::borrow(elements, like.extents, dense_strides(like.extents), like.rank, like.element_size);
 }
 

@@ -52,7 +52,8 @@ class Elements {
     requires(sizeof...(Indices) == Dim)
   T at(Indices... indices) const {
     const Box one = Box::at(to_axes(0, indices...));
-    if (!region_.box().contains(one)) fail("index ($0) is outside the shape $1", {describe(one.begin, Dim, ", "), region_.shape()});
+    if (!region_.box().contains(one))
+      fail("index ($0) is outside the shape $1", {describe(one.begin, Dim, ", "), region_.shape()});
     const Region element = region_.part(one);
     std::array<std::byte, sizeof(T)> bytes{};
     copy_region(element, host_region(bytes.data(), 1, element));
@@ -100,11 +101,15 @@ class Elements {
 
 /// A stream or a view.
 template <class A>
-concept StreamLike = std::derived_from<std::remove_cvref_t<A>, Elements<typename std::remove_cvref_t<A>::value_type, std::remove_cvref_t<A>::rank>>;
+concept StreamLike =
+    std::derived_from<std::remove_cvref_t<A>,
+                      Elements<typename std::remove_cvref_t<A>::value_type, std::remove_cvref_t<A>::rank>>;
 
 /// One whose elements may be changed: not a const stream, nor a view of const elements.
 template <class A>
-concept Writable = StreamLike<A> && std::is_convertible_v<A, View<typename std::remove_cvref_t<A>::value_type, std::remove_cvref_t<A>::rank>>;
+concept Writable =
+    StreamLike<A> &&
+    std::is_convertible_v<A, View<typename std::remove_cvref_t<A>::value_type, std::remove_cvref_t<A>::rank>>;
 
 }  // namespace detail
 
@@ -144,7 +149,9 @@ class View : public detail::Elements<std::remove_const_t<T>, Dim> {
   template <class U = Element>
   void fill(const U& value) const {
     static_assert(!std::is_const_v<T>, "streamlib: this view is read-only");
-    const auto element = detail::plain_value<Element>(value, [](const std::string& digits) { detail::fail("cannot fill with $0: it does not fit the element type", {digits}); });
+    const auto element = detail::plain_value<Element>(value, [](const std::string& digits) {
+      detail::fail("cannot fill with $0: it does not fit the element type", {digits});
+    });
     detail::fill_region(this->region_, &element);
   }
 
@@ -170,10 +177,12 @@ View<T, Dim> borrow(T* elements, const std::array<Extent, Dim>& extents, const s
   using namespace detail;
   const Axes shape = checked_extents(std::apply([](auto... each) { return to_axes(1, each...); }, extents), Dim);
   const Axes steps = std::apply([](auto... each) { return to_axes(0, each...); }, strides);
-  if (elements == nullptr && product(shape) != 0) fail("cannot borrow the shape $0 from a null pointer", {describe_shape(shape, Dim)});
+  if (elements == nullptr && product(shape) != 0)
+    fail("cannot borrow the shape $0 from a null pointer", {describe_shape(shape, Dim)});
   Region region = Region::borrow(elements, shape, steps, Dim, sizeof(T));
   if (!std::is_const_v<T> && overlaps_itself(region.placement()))
-    fail("the strides ($0) make elements of the shape $1 overlap. Only const memory may be borrowed so", {describe(steps, Dim, ", "), region.shape()});
+    fail("the strides ($0) make elements of the shape $1 overlap. Only const memory may be borrowed so",
+         {describe(steps, Dim, ", "), region.shape()});
   return View<T, Dim>(std::move(region));
 }
 
@@ -197,7 +206,8 @@ View<T, sizeof...(Extents)> borrow(T* elements, Extents... extents) {
 template <detail::StreamLike From, detail::StreamLike To>
 void copy(const From& from, To&& to) {
   static_assert(detail::Writable<To>, "streamlib: the target of a copy cannot be const");
-  static_assert(std::is_same_v<typename From::value_type, typename std::remove_cvref_t<To>::value_type> && From::rank == std::remove_cvref_t<To>::rank,
+  static_assert(std::is_same_v<typename From::value_type, typename std::remove_cvref_t<To>::value_type> &&
+                    From::rank == std::remove_cvref_t<To>::rank,
                 "streamlib: copy needs one element type and one number of dimensions");
   detail::copy_region(from.region(), to.region());
 }

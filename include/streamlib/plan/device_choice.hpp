@@ -7,7 +7,9 @@
 
 namespace streamlib::detail {
 
-constexpr bool is_amd(std::string_view vendor) { return vendor.starts_with("Advanced Micro Devices") || vendor.starts_with("AMD"); }
+constexpr bool is_amd(std::string_view vendor) {
+  return vendor.starts_with("Advanced Micro Devices") || vendor.starts_with("AMD");
+}
 
 /// The greater is the better device: a GPU, then a discrete one, then AMD's, then the larger.
 constexpr auto merit(const DeviceLimits& limits, std::string_view vendor) {

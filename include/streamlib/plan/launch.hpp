@@ -30,9 +30,9 @@ class AppendTarget {
 };
 
 struct LaunchArgument {
-  Placement placement;             ///< Of a stream.
-  const void* value = nullptr;     ///< The bytes of a by-value argument, or a reduction's identity.
-  void* result = nullptr;          ///< The host variable that gets a reduction, if it has no placement.
+  Placement placement;          ///< Of a stream.
+  const void* value = nullptr;  ///< The bytes of a by-value argument, or a reduction's identity.
+  void* result = nullptr;       ///< The host variable that gets a reduction, if it has no placement.
   AppendTarget* append = nullptr;
 };
 

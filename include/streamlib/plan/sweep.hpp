@@ -35,7 +35,8 @@ constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int 
   if (domain.extent(last_axis) >= 512) grid.origin[last_axis] -= modulo(domain.begin[last_axis], 32);
   int bits_left = std::countr_zero(static_cast<unsigned>(group_size));
   for (int axis = last_axis; axis >= first_axis(rank); --axis) {
-    const std::int64_t items = divide_up(domain.end[axis] - grid.origin[axis], axis == unrolled_axis(rank) ? unroll : 1);
+    const std::int64_t items =
+        divide_up(domain.end[axis] - grid.origin[axis], axis == unrolled_axis(rank) ? unroll : 1);
     std::int64_t bits = least(bits_left, std::bit_width(static_cast<std::uint64_t>(items - 1)));
     while (bits > 5 && 8 * round_up(items, 1 << bits) > 9 * round_up(items, 32)) --bits;  // Leave few lanes idle.
     grid.shifts[axis] = axis == first_axis(rank) ? bits_left : bits;

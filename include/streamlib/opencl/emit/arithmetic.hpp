@@ -10,17 +10,19 @@ STREAMLIB_COLD constexpr Text arithmetic(const Program& program, const Node& nod
   if (node.op == Op::constant) return literal_text(node.type, node.immediate);
   if (node.op == Op::math) {
     const char* patterns[]{"$3(v$0)", "$3(v$0, v$1)", "$3(v$0, v$1, v$2)"};
-    return Text(patterns[node.count - 1], {node.in[0], node.in[1], node.in[2], info(static_cast<MathFunction>(node.variant)).opencl_name});
+    return Text(patterns[node.count - 1],
+                {node.in[0], node.in[1], node.in[2], info(static_cast<MathFunction>(node.variant)).opencl_name});
   }
   const char* type = detail::name_of(node.type);
   if (node.op == Op::convert && is_integer(node.type) && is_floating(program.nodes[node.in[0]].type))
     return Text("isnan(v$0) ? 0 : convert_$1_sat(v$0)", {node.in[0], type});  // Not every driver maps NaN to 0.
 
   // Signed overflow is undefined in OpenCL C, so it happens in the unsigned type.
-  const bool may_overflow = (node.op >= Op::add && node.op <= Op::multiply) || node.op == Op::negate || node.op == Op::shift_left;
+  const bool may_overflow =
+      (node.op >= Op::add && node.op <= Op::multiply) || node.op == Op::negate || node.op == Op::shift_left;
   const bool wraps = may_overflow && is_signed_integer(node.type);
   const auto operand = [&](int i) { return Text(wraps ? "($1)v$0" : "v$0", {node.in[i], unsigned_name(node.type)}); };
-  Text expression(info(node.op).pattern, {operand(0), operand(1), node.count > 2 ? operand(2).view() : "", type});
+  Text expression(info(node.op).pattern, {operand(0), operand(1), operand(2), type});
   if (wraps) return Text("as_$0($1)", {type, expression});
   return expression;
 }
@@ -33,7 +35,8 @@ STREAMLIB_COLD constexpr Text print_call(const Program& program, int first) {
     const char c = static_cast<char>(words[i]);
     if (c == 0) {
       const Node& node = program.nodes[id++];
-      format.add(is_floating(node.type) ? "%g" : "%$0$1", {size_of(node.type) == 8 ? "l" : "", is_signed_integer(node.type) ? "d" : "u"});
+      format.add(is_floating(node.type) ? "%g" : "%$0$1",
+                 {size_of(node.type) == 8 ? "l" : "", is_signed_integer(node.type) ? "d" : "u"});
       values.add(", v$0", {node.in[0]});
     } else if (c == '%' || c == '\n') {
       format.add(c == '%' ? "%%" : "\\n");

@@ -28,8 +28,11 @@ class Helpers {
         } else {
           // Mirrored, -1 - i lies as far inside as i lies outside. Unsigned, twice the extent cannot overflow.
           const char* count = is_wide ? "ulong" : "Count";
-          text_.line(edge == Edge::reflect ? "const $0 period = max(2 * ($0)n - 2, ($0)1);" : "const $0 period = 2 * ($0)n;", {count});
-          text_.line("const $0 phase = (i < 0 ? ($0)(-1 - i) + $1 : ($0)i) % period;", {count, edge == Edge::reflect ? 1 : 0});
+          text_.line(
+              edge == Edge::reflect ? "const $0 period = max(2 * ($0)n - 2, ($0)1);" : "const $0 period = 2 * ($0)n;",
+              {count});
+          text_.line("const $0 phase = (i < 0 ? ($0)(-1 - i) + $1 : ($0)i) % period;",
+                     {count, edge == Edge::reflect ? 1 : 0});
           text_.line("return phase < ($0)n ? phase : period - phase - $1;", {count, edge == Edge::reflect ? 0 : 1});
         }
       }
@@ -58,7 +61,9 @@ class Helpers {
     Text name("$0_$1", {what, detail::name_of(type)});
     if (!is_new(32 + 2 * static_cast<int>(update) + size_of(type) / 8)) return name;
     const Pieces pieces{detail::name_of(type), unsigned_name(type), prefix, name};
-    text_.line(update == Update::compare_exchange ? "$0 $3(global $0* to, $0 expected, $0 value) {" : "$0 $3(global $0* to, $0 value) {", pieces);
+    text_.line(update == Update::compare_exchange ? "$0 $3(global $0* to, $0 expected, $0 value) {"
+                                                  : "$0 $3(global $0* to, $0 value) {",
+               pieces);
     text_.line("volatile global $1* bits = (volatile global $1*)to;", pieces);
     if (update == Update::exchange) {
       text_.line("return as_$0($2_xchg(bits, as_$1(value)));", pieces);
@@ -68,7 +73,10 @@ class Helpers {
       // Comparing bits, not numbers, lets the loop end on NaN. A wrong first guess only costs a round.
       text_.line("for ($1 guess = 0;;) {", pieces);
       text_.line("const $0 old = as_$0(guess);", pieces);
-      text_.line(update == Update::add ? "const $0 updated = old + value;" : update == Update::min ? "const $0 updated = value < old ? value : old;" : "const $0 updated = old < value ? value : old;", pieces);
+      text_.line(update == Update::add   ? "const $0 updated = old + value;"
+                 : update == Update::min ? "const $0 updated = value < old ? value : old;"
+                                         : "const $0 updated = old < value ? value : old;",
+                 pieces);
       text_.line("const $1 seen = $2_cmpxchg(bits, guess, as_$1(updated));", pieces);
       text_.line("if (seen == guess) return old;");
       text_.line("guess = seen;");
@@ -90,7 +98,8 @@ class Helpers {
     text.add(
         "#ifndef GROUP  // A launch sets these to suit its device and its arguments.\n"
         "#define GROUP 256\n#define WIDE 1\n#define UNIT_STRIDE 0\n#define RESTRICT\n#endif\n"
-        "#if WIDE\ntypedef long Offset;\ntypedef ulong Count;\n#else\ntypedef int Offset;\ntypedef uint Count;\n#endif\n\n$0",
+        "#if WIDE\ntypedef long Offset;\ntypedef ulong Count;\n#else\ntypedef int Offset;\ntypedef uint "
+        "Count;\n#endif\n\n$0",
         {text_});
     return text;
   }

@@ -9,7 +9,8 @@ namespace streamlib::detail::opencl {
 /// The position of an element of an argument, from its coordinates.
 STREAMLIB_COLD constexpr Text position_text(int argument, int rank, const Text* coordinates) {
   Text text;
-  for (int axis = first_axis(rank); axis < max_rank; ++axis) text.item(" + ", "$0 * a$1_$2", {coordinates[axis], argument, axis_names[axis]});
+  for (int axis = first_axis(rank); axis < max_rank; ++axis)
+    text.item(" + ", "$0 * a$1_$2", {coordinates[axis], argument, axis_names[axis]});
   return text;
 }
 
@@ -18,24 +19,23 @@ struct Location {
   Text coordinates[max_rank];
   Text is_allowed;  ///< Empty if no axis can fault.
   Text is_inside;   ///< Empty if every axis redirects.
-};
 
-STREAMLIB_COLD constexpr Location locate(Helpers& helpers, const Parameter& parameter, int argument, const Text* index, bool is_wide) {
-  Location location;
-  for (int axis = first_axis(parameter.rank); axis < max_rank; ++axis) {
-    const Edge edge = parameter.edges[axis];
-    const Text extent("a$0_n$1", {argument, axis_names[axis]});
-    if (redirects(edge)) {
-      location.coordinates[axis] = helpers.redirected(edge, is_wide, index[axis], extent);
-      continue;
+  STREAMLIB_COLD constexpr Location(Helpers& helpers, const Parameter& parameter, int argument, const Text* index,
+                                    bool is_wide) {
+    for (int axis = first_axis(parameter.rank); axis < max_rank; ++axis) {
+      const Edge edge = parameter.edges[axis];
+      const Text extent("a$0_n$1", {argument, axis_names[axis]});
+      if (redirects(edge)) {
+        coordinates[axis] = helpers.redirected(edge, is_wide, index[axis], extent);
+        continue;
+      }
+      coordinates[axis].add("$0", {index[axis]});
+      const Text test("($0)$1 < ($0)$2", {is_wide ? "ulong" : "Count", index[axis], extent});
+      is_inside.item(" && ", "$0", {test});
+      if (edge == Edge::fault) is_allowed.item(" && ", "$0", {test});
     }
-    location.coordinates[axis].add("$0", {index[axis]});
-    const Text test("($0)$1 < ($0)$2", {is_wide ? "ulong" : "Count", index[axis], extent});
-    location.is_inside.item(" && ", "$0", {test});
-    if (edge == Edge::fault) location.is_allowed.item(" && ", "$0", {test});
   }
-  return location;
-}
+};
 
 /// Writes one instance of a kernel as an OpenCL C function. Its caller loads the taps, so that it can load those of
 /// many instances at once, or keep them in registers from step to step. The parameters are, in order:
@@ -43,7 +43,8 @@ STREAMLIB_COLD constexpr Location locate(Helpers& helpers, const Parameter& para
 class InstanceWriter {
  public:
   /// In a tile, an instance may repeat a neighbour's work. Only one that is `owned` scatters and reports.
-  STREAMLIB_COLD constexpr InstanceWriter(Piece name, const Program& program, int rank, bool is_in_tile, Helpers& helpers)
+  STREAMLIB_COLD constexpr InstanceWriter(Piece name, const Program& program, int rank, bool is_in_tile,
+                                          Helpers& helpers)
       : name_("$0", {name}), program_(program), rank_(rank), is_in_tile_(is_in_tile), helpers_(helpers) {
     for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
     code_.line("{");
@@ -63,8 +64,10 @@ class InstanceWriter {
     for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", "Offset $0", {axis_names[axis]});
     for (int id = 0; id < program_.size; ++id)
       if (program_.nodes[id].op == Op::tap) list.add(", $0 v$1", {type_name(id), id});
-    for (const int id : stores_) list.add(", $0* out$1_$2", {type_name(id), program_.nodes[id].argument, program_.nodes[id].field});
-    return Text("$0__attribute__((always_inline))\nvoid $1($2$3) $4\n", {tables_, name_, list, is_in_tile_ ? ", bool owned" : "", code_});
+    for (const int id : stores_)
+      list.add(", $0* out$1_$2", {type_name(id), program_.nodes[id].argument, program_.nodes[id].field});
+    return Text("$0__attribute__((always_inline))\nvoid $1($2$3) $4\n",
+                {tables_, name_, list, is_in_tile_ ? ", bool owned" : "", code_});
   }
 
  private:
@@ -107,16 +110,19 @@ class InstanceWriter {
       case Op::combine:
         return;
       case Op::print:
-        return continues(node) ? void() : code_.line("$0;", {print_call(program_, id)});
+        if (!continues(node)) code_.line("$0;", {print_call(program_, id)});
+        return;
       default:
-        return node.may_fault ? write_division(id, node) : define(id, arithmetic(program_, node));
+        if (node.may_fault) return write_division(id, node);
+        return define(id, arithmetic(program_, node));
     }
   }
 
   STREAMLIB_COLD constexpr void check(int id, Piece is_good, Piece index, Piece extents) {
     helpers_.use_report();
     code_.line("if ($0!($1)) {", {is_in_tile_ ? "owned && " : "", is_good});
-    code_.line("report($0, $1, $2, (long4)($3), (long4)($4));", {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
+    code_.line("report($0, $1, $2, (long4)($3), (long4)($4));",
+               {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
     if (program_.traits.has_loops) code_.line("has_faulted = true;");
     code_.line("}");
   }
@@ -140,7 +146,8 @@ class InstanceWriter {
     if (first == id) {
       const std::uint64_t* words = program_.pool + node.immediate;
       tables_.add("constant $0 $1[] = {", {stored_name(node.type), name});
-      for (std::uint64_t i = 0; i < words[0]; ++i) tables_.add(i % 8 == 0 ? "\n  $0," : " $0,", {literal_text(node.type, words[i + 1])});
+      for (std::uint64_t i = 0; i < words[0]; ++i)
+        tables_.add(i % 8 == 0 ? "\n  $0," : " $0,", {literal_text(node.type, words[i + 1])});
       tables_.add("\n};\n\n");
     }
     define(id, Text("$0[v$1]", {name, node.in[0]}));
@@ -160,7 +167,8 @@ class InstanceWriter {
   constexpr Text element(const Node& node, int rank, const Text* coordinates) {
     const Text buffer = use({Binding::buffer, node.argument});
     use_axes(Binding::stride, node.argument, rank);
-    return leaf_at(buffer, program_.parameters[node.argument], position_text(node.argument, rank, coordinates), node.type, node.field);
+    return leaf_at(buffer, program_.parameters[node.argument], position_text(node.argument, rank, coordinates),
+                   node.type, node.field);
   }
 
   STREAMLIB_COLD constexpr void write_access(int id, const Node& node) {
@@ -168,12 +176,18 @@ class InstanceWriter {
     const int first = first_axis(parameter.rank);
     Text index[max_rank], indices, extents;
     for (int axis = 0; axis < max_rank; ++axis) {
-      index[axis] = axis < first ? Text("0") : node.op == Op::tap ? shifted(axis_names[axis], tap_offset(node)[axis]) : Text("v$0", {node.in[axis - first]});
+      if (axis < first)
+        index[axis].add("0");
+      else if (node.op == Op::tap)
+        index[axis] = shifted(axis_names[axis], tap_offset(node)[axis]);
+      else
+        index[axis].add("v$0", {node.in[axis - first]});
       indices.item(", ", "$0", {index[axis]});
       extents.item(", ", axis < first ? "1" : "a$0_n$1", {node.argument, axis_names[axis]});
     }
     use_axes(Binding::extent, node.argument, parameter.rank);
-    const Location at = locate(helpers_, parameter, node.argument, index, node.count > 0 && program_.nodes[node.in[0]].type == Type::i64);
+    const Location at(helpers_, parameter, node.argument, index,
+                      node.count > 0 && program_.nodes[node.in[0]].type == Type::i64);
     if (node.may_fault) check(id, at.is_allowed, indices, extents);
     if (node.op == Op::tap) return;
 
@@ -185,7 +199,8 @@ class InstanceWriter {
     const auto update = static_cast<Update>(node.variant);
     Text values;
     for (int i = parameter.rank; i < node.count; ++i) values.item(", ", "v$0", {node.in[i]});
-    const Text effect = update == Update::store ? Text("$0 = $1", {leaf, values}) : Text("$0(&$1, $2)", {helpers_.atomic(update, node.type), leaf, values});
+    Text effect("$0 = $1", {leaf, values});
+    if (update != Update::store) effect = Text("$0(&$1, $2)", {helpers_.atomic(update, node.type), leaf, values});
     if (is_used(id))
       define(id, Text(condition.empty() ? "$1" : "$0 ? $1 : 0", {condition, effect}));
     else
@@ -201,12 +216,14 @@ class InstanceWriter {
 
   /// Calls `visit` with each node of this operation in the run that starts at `from`.
   constexpr void for_run(int from, int direction, Op op, const auto& visit) const {
-    for (int id = from; id < program_.size && program_.nodes[id].op == op; id += direction) visit(id, program_.nodes[id]);
+    for (int id = from; id < program_.size && program_.nodes[id].op == op; id += direction)
+      visit(id, program_.nodes[id]);
   }
 
   STREAMLIB_COLD constexpr void write_structure(int id, const Node& node) {
     const auto hand_out = [&](int end, int arm) {
-      for_run(end + 1, 1, Op::phi, [&](int phi, const Node& choice) { code_.line("v$0 = v$1;", {phi, choice.in[arm]}); });
+      for_run(end + 1, 1, Op::phi,
+              [&](int phi, const Node& choice) { code_.line("v$0 = v$1;", {phi, choice.in[arm]}); });
     };
     if (node.op == Op::begin_if) {
       const int middle = program_.closer(id), end = program_.closer(middle);
@@ -220,14 +237,17 @@ class InstanceWriter {
       hand_out(id, 2);
       code_.line("}");
     } else if (node.op == Op::begin_loop) {
-      for_run(id + 1, 1, Op::carry, [&](int carry, const Node& first) { code_.line("$0 v$1 = v$2;", {type_name(carry), carry, first.in[0]}); });
+      for_run(id + 1, 1, Op::carry, [&](int carry, const Node& first) {
+        code_.line("$0 v$1 = v$2;", {type_name(carry), carry, first.in[0]});
+      });
       code_.line("for (;;) {");
     } else if (node.op == Op::loop_while) {
       code_.line(can_fault_ ? "if (!v$0 || has_faulted) break;" : "if (!v$0) break;", {node.in[0]});
     } else if (node.op == Op::next || node.op == Op::result) {
       define(id, Text("v$0", {node.in[node.count - 1]}));  // Copies, since carries may trade values.
     } else if (node.op == Op::end_loop) {
-      for_run(id - 1, -1, Op::next, [&](int next, const Node& update) { code_.line("v$0 = v$1;", {update.in[0], next}); });
+      for_run(id - 1, -1, Op::next,
+              [&](int next, const Node& update) { code_.line("v$0 = v$1;", {update.in[0], next}); });
       code_.line("}");
     }
   }

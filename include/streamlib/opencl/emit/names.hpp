@@ -23,7 +23,8 @@ constexpr const char* unsigned_name(Type type) { return size_of(type) == 8 ? "ul
 /// The leaf at `field` of the element at `position` in a buffer.
 STREAMLIB_COLD constexpr Text leaf_at(Piece buffer, const Parameter& parameter, Piece position, Type type, int field) {
   if (parameter.scalar != Type::none) return Text("$0[$1]", {buffer, position});
-  return Text("(*(global $0*)($1 + (long)($2) * $3 + $4))", {stored_name(type), buffer, position, parameter.element_size, field});
+  return Text("(*(global $0*)($1 + (long)($2) * $3 + $4))",
+              {stored_name(type), buffer, position, parameter.element_size, field});
 }
 
 /// `name + offset`, without a needless zero.
@@ -48,7 +49,8 @@ STREAMLIB_COLD constexpr Text literal_text(Type type, std::uint64_t bits) {
       int digits = size == 4 ? 6 : 13;
       for (; digits > 1 && fraction % 16 == 0; --digits) fraction /= 16;
       const int power = exponent != 0 ? exponent - bias : fraction != 0 ? 1 - bias : 0;
-      return Text("$00x$1.$2p$3$4", {bits >> (8 * size - 1) != 0 ? "-" : "", exponent != 0 ? 1 : 0, hexadecimal(fraction, digits), power, size == 4 ? "f" : ""});
+      return Text("$00x$1.$2p$3$4", {bits >> (8 * size - 1) != 0 ? "-" : "", exponent != 0 ? 1 : 0,
+                                     hexadecimal(fraction, digits), power, size == 4 ? "f" : ""});
     }
   } else if (const auto number = static_cast<std::int64_t>(bits); number > -2147483648 && number < 2147483648) {
     return Text("$0", {number});
@@ -69,13 +71,26 @@ struct Binding {
 };
 
 /// The numbers that describe a sweep's grid, one an axis.
-enum GridNumber { domain_begin, domain_end, inside_begin, inside_end, grid_origin, grid_shift, grid_tiles, first_group };
-inline constexpr const char* grid_names[]{"begin", "end", "inside_begin", "inside_end", "origin", "shift", "tiles", "first_group"};
+enum GridNumber {
+  domain_begin,
+  domain_end,
+  inside_begin,
+  inside_end,
+  grid_origin,
+  grid_shift,
+  grid_tiles,
+  first_group
+};
+inline constexpr const char* grid_names[]{"begin",  "end",   "inside_begin", "inside_end",
+                                          "origin", "shift", "tiles",        "first_group"};
 
 STREAMLIB_COLD constexpr Text name_of(const Binding& binding) {
-  constexpr const char* patterns[]{"a$0", "a$0_start", "a$0_$1", "a$0_n$1", "a$0_$2", "step", "fault", "fault_tag", "$3_$1"};
+  constexpr const char* patterns[]{"a$0",  "a$0_start", "a$0_$1",    "a$0_n$1", "a$0_$2",
+                                   "step", "fault",     "fault_tag", "$3_$1"};
   const bool is_grid = binding.what == Binding::grid;
-  return Text(patterns[binding.what], {binding.argument, axis_names[binding.what == Binding::value ? 0 : binding.detail], binding.detail, is_grid ? grid_names[binding.argument] : ""});
+  return Text(patterns[binding.what],
+              {binding.argument, axis_names[binding.what == Binding::value ? 0 : binding.detail], binding.detail,
+               is_grid ? grid_names[binding.argument] : ""});
 }
 
 /// Its type in a list of parameters.

@@ -8,13 +8,18 @@ namespace streamlib::detail::opencl {
 /// OpenCL promises a kernel 1,024 bytes of arguments. Past that, its scalars come in a buffer of longs.
 constexpr bool spills_scalars(int binding_count) { return binding_count > 128; }
 
-constexpr bool is_buffer(const Binding& binding) { return binding.what == Binding::buffer || binding.what == Binding::fault_record; }
+constexpr bool is_buffer(const Binding& binding) {
+  return binding.what == Binding::buffer || binding.what == Binding::fault_record;
+}
 
 /// Writes the kernel that runs one launch: each work-item runs a few instances.
 class SweepWriter {
  public:
   STREAMLIB_COLD constexpr SweepWriter(const Program& program, int rank)
-      : program_(program), rank_(rank), unroll_(sweep_unroll(program)), instance_("instance", program, rank, false, helpers_) {
+      : program_(program),
+        rank_(rank),
+        unroll_(sweep_unroll(program)),
+        instance_("instance", program, rank, false, helpers_) {
     code_.line("{");
     bind_arguments();
     find_coordinates();
@@ -30,9 +35,11 @@ class SweepWriter {
     for (int i = 0, scalar = 0; i < bindings_.size; ++i) {
       const Binding& binding = bindings_.at[i];
       if (spills && !is_buffer(binding))
-        unpacking.add("\n  $0 $1 = *(global const $0*)(scalars + $2);", {type_text(program_, binding), name_of(binding), scalar++});
+        unpacking.add("\n  $0 $1 = *(global const $0*)(scalars + $2);",
+                      {type_text(program_, binding), name_of(binding), scalar++});
       else
-        list.item(is_buffer(binding) || i % 6 == 0 ? ",\n           " : ", ", "$0 $1", {type_text(program_, binding), name_of(binding)});
+        list.item(is_buffer(binding) || i % 6 == 0 ? ",\n           " : ", ", "$0 $1",
+                  {type_text(program_, binding), name_of(binding)});
     }
     return Text("$0$1kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid sweep($2) {$3$4",
                 {helpers_.preamble(program_.traits), instance_.function(), list, unpacking, code_.view().substr(1)});
@@ -52,9 +59,11 @@ class SweepWriter {
       if (!is_array && !parameter.is_on_device) continue;
       bindings_.push({Binding::buffer, i});
       bindings_.push({Binding::start, i, 0, Type::i64});
-      code_.line(parameter.scalar != Type::none ? "a$0 += a$0_start;" : "a$0 += a$0_start * $1;", {i, parameter.element_size});
+      code_.line(parameter.scalar != Type::none ? "a$0 += a$0_start;" : "a$0 += a$0_start * $1;",
+                 {i, parameter.element_size});
       if (!is_array) continue;
-      for (int axis = first_axis(parameter.rank > 0 ? parameter.rank : rank_); axis < max_rank; ++axis) bindings_.push({Binding::stride, i, axis});
+      for (int axis = first_axis(parameter.rank > 0 ? parameter.rank : rank_); axis < max_rank; ++axis)
+        bindings_.push({Binding::stride, i, axis});
       code_.line("if (UNIT_STRIDE) a$0_x = 1;", {i});
     }
     for (const Binding& binding : instance_.bindings()) {
@@ -62,7 +71,8 @@ class SweepWriter {
         add_once(bindings_, binding);
         continue;
       }
-      const Text leaf = leaf_at(Text("a$0", {binding.argument}), program_.parameters[binding.argument], "0", binding.type, binding.detail);
+      const Text leaf = leaf_at(Text("a$0", {binding.argument}), program_.parameters[binding.argument], "0",
+                                binding.type, binding.detail);
       code_.line("const $0 $1 = $2;", {stored_name(binding.type), name_of(binding), leaf});
     }
   }
@@ -71,12 +81,18 @@ class SweepWriter {
   STREAMLIB_COLD constexpr void find_coordinates() {
     code_.line("Count tile = $0 + get_group_id(0);", {grid(first_group, last_axis)});
     code_.line("Count item = get_local_id(0);");
-    if (rank_ == 1) return code_.line("const Offset first = $0 + tile * (GROUP * $1) + item;", {grid(grid_origin, last_axis), unroll_});
+    if (rank_ == 1)
+      return code_.line("const Offset first = $0 + tile * (GROUP * $1) + item;",
+                        {grid(grid_origin, last_axis), unroll_});
     for (int axis = last_axis; axis >= first_axis(rank_); --axis) {
       const bool is_unrolled = axis == unrolled_axis(rank_), is_outermost = axis == first_axis(rank_);
-      const Text shift = grid(grid_shift, axis), tiles = is_outermost ? Text() : grid(grid_tiles, axis);
-      const Text place(is_outermost ? "(tile << $0) + item" : "(tile % $1 << $0) + (item & ((1 << $0) - 1))", {shift, tiles});
-      code_.line(is_unrolled ? "const Offset first = $1 + ($2) * $3;" : "const Offset $0 = $1 + $2;", {axis_names[axis], grid(grid_origin, axis), place, unroll_});
+      const Text shift = grid(grid_shift, axis);
+      Text tiles;
+      if (!is_outermost) tiles = grid(grid_tiles, axis);
+      const Text place(is_outermost ? "(tile << $0) + item" : "(tile % $1 << $0) + (item & ((1 << $0) - 1))",
+                       {shift, tiles});
+      code_.line(is_unrolled ? "const Offset first = $1 + ($2) * $3;" : "const Offset $0 = $1 + $2;",
+                 {axis_names[axis], grid(grid_origin, axis), place, unroll_});
       if (!is_outermost) code_.line("tile /= $1, item >>= $0;", {shift, tiles});
     }
   }
@@ -86,7 +102,9 @@ class SweepWriter {
     Text test;
     for (int axis = first_axis(rank_); axis < max_rank; ++axis) {
       const bool is_unrolled = axis == unrolled_axis(rank_);
-      test.item(" && ", "$0 >= $1 && $2 < $3", {is_unrolled ? low : axis_names[axis], grid(begin, axis), is_unrolled ? high : axis_names[axis], grid(end, axis)});
+      test.item(" && ", "$0 >= $1 && $2 < $3",
+                {is_unrolled ? low : axis_names[axis], grid(begin, axis), is_unrolled ? high : axis_names[axis],
+                 grid(end, axis)});
     }
     return test;
   }
@@ -94,11 +112,16 @@ class SweepWriter {
   STREAMLIB_COLD constexpr Text tap(const Node& node, bool is_inside) {
     const Parameter& parameter = program_.parameters[node.argument];
     Text index[max_rank];
-    for (int axis = first_axis(rank_); axis < max_rank; ++axis) index[axis] = shifted(axis_names[axis], tap_offset(node)[axis]);
-    const auto load = [&](const Text* at) { return leaf_at(Text("a$0", {node.argument}), parameter, position_text(node.argument, rank_, at), node.type, node.field); };
+    for (int axis = first_axis(rank_); axis < max_rank; ++axis)
+      index[axis] = shifted(axis_names[axis], tap_offset(node)[axis]);
+    const auto load = [&](const Text* at) {
+      return leaf_at(Text("a$0", {node.argument}), parameter, position_text(node.argument, rank_, at), node.type,
+                     node.field);
+    };
     if (is_inside || !minds_edges(node, parameter)) return load(index);
-    for (int axis = first_axis(rank_); axis < max_rank; ++axis) add_once(bindings_, {Binding::extent, node.argument, axis});
-    const Location at = locate(helpers_, parameter, node.argument, index, false);
+    for (int axis = first_axis(rank_); axis < max_rank; ++axis)
+      add_once(bindings_, {Binding::extent, node.argument, axis});
+    const Location at(helpers_, parameter, node.argument, index, false);
     return Text(at.is_inside.empty() ? "$1" : "$0 ? $1 : 0", {at.is_inside, load(at.coordinates)});
   }
 
@@ -123,13 +146,17 @@ class SweepWriter {
 
   STREAMLIB_COLD constexpr void run_instances() {
     bool has_taps = false, has_edges = false;
-    for_each_tap([&](int, const Node& node) { has_taps = true, has_edges |= minds_edges(node, program_.parameters[node.argument]); });
+    for_each_tap([&](int, const Node& node) {
+      has_taps = true, has_edges |= minds_edges(node, program_.parameters[node.argument]);
+    });
     if (unroll_ > 1) {
       // Away from all edges nothing needs a test, and every load can be under way before the first instance runs.
       const Text last(rank_ == 1 ? "first + $0 * GROUP" : "first + $0", {unroll_ - 1});
-      code_.line("if ($0) {", {has_edges ? within(inside_begin, inside_end, "first", last) : within(domain_begin, domain_end, "first", last)});
+      code_.line("if ($0) {",
+                 {within(has_edges ? inside_begin : domain_begin, has_edges ? inside_end : domain_end, "first", last)});
       if (has_taps) {
-        for_each_tap([&](int id, const Node& node) { code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_}); });
+        for_each_tap(
+            [&](int id, const Node& node) { code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_}); });
         open_loop(true);
         for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, true)}); });
         code_.line("}");
@@ -150,7 +177,8 @@ class SweepWriter {
     if (asks_first) code_.line("const bool is_inside = $0;", {within(inside_begin, inside_end, moving, moving)});
     for_each_tap([&](int id, const Node& node) {
       const bool has_choice = asks_first && minds_edges(node, program_.parameters[node.argument]);
-      code_.line(has_choice ? "const $0 tap$1 = is_inside ? $3 : $2;" : "const $0 tap$1 = $2;", {detail::name_of(node.type), id, tap(node, false), has_choice ? tap(node, true).view() : ""});
+      code_.line(has_choice ? "const $0 tap$1 = is_inside ? $3 : $2;" : "const $0 tap$1 = $2;",
+                 {detail::name_of(node.type), id, tap(node, false), tap(node, true)});
     });
     call([](int id, const Node&) { return Text("tap$0", {id}); });
     code_.line("}");
@@ -179,7 +207,8 @@ struct StoredSweep {
   // Writing once into ample room costs less than writing twice to learn the size.
   static constexpr int room = [] {
     int characters = 8192 + 768 * Holder::program.parameter_count + 32 * Holder::program.pool_size;
-    for (const Node& node : Holder::program) characters += node.op >= Op::check_index && node.op <= Op::print ? 1280 : node.may_fault ? 320 : 128;
+    for (const Node& node : Holder::program)
+      characters += node.op >= Op::check_index && node.op <= Op::print ? 1280 : node.may_fault ? 320 : 128;
     return characters;
   }();
   struct Written {
@@ -192,7 +221,8 @@ struct StoredSweep {
     const Text text = writer.source();
     const char* characters = text.view().data();
     Written result;
-    for (const int size = static_cast<int>(text.view().size()); result.source_size < size; ++result.source_size) result.source[result.source_size] = characters[result.source_size];
+    for (const int size = static_cast<int>(text.view().size()); result.source_size < size; ++result.source_size)
+      result.source[result.source_size] = characters[result.source_size];
     for (const Binding& binding : writer.bindings()) result.bindings[result.binding_count++] = binding;
     return result;
   }();
@@ -206,7 +236,8 @@ struct StoredSweep {
   };
   static constexpr Exact<char, written.source_size> source{written.source};
   static constexpr Exact<Binding, written.binding_count> bindings{written.bindings};
-  static constexpr SweepCode code{{source.items, written.source_size}, {bindings.items, written.binding_count}, sweep_unroll(Holder::program)};
+  static constexpr SweepCode code{
+      {source.items, written.source_size}, {bindings.items, written.binding_count}, sweep_unroll(Holder::program)};
 };
 
 }  // namespace streamlib::detail::opencl

@@ -16,7 +16,9 @@ struct Variant {
   int has_aliases = 0;
 
   STREAMLIB_COLD std::string options() const {
-    return Text("-DGROUP=$0 -DWIDE=$1 -DUNIT_STRIDE=$2 -DRESTRICT=$3", {group_size, is_wide, has_unit_strides, has_aliases != 0 ? "" : "restrict"}).string();
+    return Text("-DGROUP=$0 -DWIDE=$1 -DUNIT_STRIDE=$2 -DRESTRICT=$3",
+                {group_size, is_wide, has_unit_strides, has_aliases != 0 ? "" : "restrict"})
+        .string();
   }
 };
 

@@ -48,7 +48,8 @@ inline void strided_copy(OpenclBackend& backend, const Placement& from, const Pl
   const std::array<int, 3> key{unit_bits, variant.is_wide, -1};
   Executable& executable = backend.executable(as_key(key), [&]() -> KernelSource {
     constexpr const char* unit_names[]{"uchar", "ushort", "uint", "ulong", "uint4"};
-    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_names[unit_bits]}).string(), variant.group_size};
+    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_names[unit_bits]}).string(),
+            variant.group_size};
   });
 
   std::array<KernelArgument, 23> arguments{};

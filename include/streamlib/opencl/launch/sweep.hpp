@@ -20,7 +20,8 @@ inline Variant sweep_variant(const Program& program, const Launch& launch, const
 }
 
 /// Builds the kernel with the largest work-groups that the driver takes, and notes their size in `variant`.
-inline Executable& sweep_executable(OpenclBackend& backend, const Program& program, const SweepCode& code, Variant& variant) {
+inline Executable& sweep_executable(OpenclBackend& backend, const Program& program, const SweepCode& code,
+                                    Variant& variant) {
   for (;; variant.group_size /= 4) {
     const struct {
       const char* source;
@@ -60,11 +61,15 @@ inline void sweep(OpenclBackend& backend, const Program& program, const SweepCod
   std::vector<KernelArgument> arguments;
   arguments.reserve(code.bindings.size());
   for (Axes first{}; first[last_axis] < groups; first[last_axis] += most_at_once) {
-    const Axes* numbers[]{&launch.domain.begin, &launch.domain.end, &inside.begin, &inside.end, &grid.origin, &grid.shifts, &grid.tiles, &first};
+    const Axes* numbers[]{&launch.domain.begin, &launch.domain.end, &inside.begin, &inside.end,
+                          &grid.origin,         &grid.shifts,       &grid.tiles,   &first};
     arguments.clear();
     for (const Binding& binding : code.bindings)
-      arguments.push_back(binding.what == Binding::grid ? offset_argument((*numbers[binding.argument])[binding.detail], variant) : bound_argument(binding, launch, variant));
-    const Memory scalars = spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
+      arguments.push_back(binding.what == Binding::grid
+                              ? offset_argument((*numbers[binding.argument])[binding.detail], variant)
+                              : bound_argument(binding, launch, variant));
+    const Memory scalars =
+        spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
     backend.enqueue(executable, arguments, least(most_at_once, groups - first[last_axis]));
   }
 }

@@ -18,12 +18,14 @@
 namespace streamlib::detail::opencl {
 
 inline bool is_out_of_memory(cl_int status) {
-  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY || status == CL_INVALID_BUFFER_SIZE;
+  return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY ||
+         status == CL_INVALID_BUFFER_SIZE;
 }
 
 inline void check(cl_int status, const char* call, std::string_view device) {
   if (status == CL_SUCCESS) return;
-  fail("$0 failed on $1 with OpenCL error $2$3", {call, device, status, is_out_of_memory(status) ? " (out of memory)" : ""});
+  fail("$0 failed on $1 with OpenCL error $2$3",
+       {call, device, status, is_out_of_memory(status) ? " (out of memory)" : ""});
 }
 
 /// A property of a device, or zero if the driver does not know it.
@@ -45,7 +47,9 @@ inline std::string queried_text(FunctionRef<cl_int(std::size_t, char*, std::size
 }
 
 inline std::string device_text(cl_device_id device, cl_device_info what) {
-  return queried_text([&](std::size_t size, char* text, std::size_t* needed) { return clGetDeviceInfo(device, what, size, text, needed); });
+  return queried_text([&](std::size_t size, char* text, std::size_t* needed) {
+    return clGetDeviceInfo(device, what, size, text, needed);
+  });
 }
 
 }  // namespace streamlib::detail::opencl

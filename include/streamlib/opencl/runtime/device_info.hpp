@@ -17,7 +17,8 @@ inline bool has_float_feature(cl_device_id device, cl_device_fp_config feature) 
 STREAMLIB_COLD inline std::string device_name(cl_device_id device) {
   constexpr cl_device_info board_name_amd = 0x4038;
   const std::string name = device_text(device, CL_DEVICE_NAME);
-  const std::string board = has_extension(device, "cl_amd_device_attribute_query") ? device_text(device, board_name_amd) : "";
+  const std::string board =
+      has_extension(device, "cl_amd_device_attribute_query") ? device_text(device, board_name_amd) : "";
   return board.empty() ? name : Text("$0 ($1)", {board, name}).string();
 }
 
@@ -26,9 +27,11 @@ STREAMLIB_COLD inline DeviceLimits device_limits(cl_device_id device) {
   DeviceLimits limits;
   limits.is_gpu = (device_info<cl_device_type>(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
   limits.is_integrated = device_info<cl_bool>(device, host_unified_memory) != 0;
-  limits.is_exact = has_float_feature(device, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && has_float_feature(device, CL_FP_DENORM);
+  limits.is_exact =
+      has_float_feature(device, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT) && has_float_feature(device, CL_FP_DENORM);
   limits.has_double = has_extension(device, "cl_khr_fp64");
-  limits.has_wide_atomics = has_extension(device, "cl_khr_int64_base_atomics") && has_extension(device, "cl_khr_int64_extended_atomics");
+  limits.has_wide_atomics =
+      has_extension(device, "cl_khr_int64_base_atomics") && has_extension(device, "cl_khr_int64_extended_atomics");
   limits.compute_units = static_cast<int>(device_info<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
   limits.max_group_size = static_cast<int>(device_info<std::size_t>(device, CL_DEVICE_MAX_WORK_GROUP_SIZE));
   limits.local_memory = static_cast<std::int64_t>(device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));

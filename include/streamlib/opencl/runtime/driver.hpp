@@ -54,16 +54,21 @@ class Driver final : public OpenclBackend {
   }
 
   void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) override {
-    check(clEnqueueWriteBuffer(queue()(), buffer(memory), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr), "clEnqueueWriteBuffer", name);
+    check(clEnqueueWriteBuffer(queue()(), buffer(memory), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr),
+          "clEnqueueWriteBuffer", name);
   }
   void read(void* memory, std::size_t offset, void* to, std::size_t bytes) override {
-    check(clEnqueueReadBuffer(queue()(), buffer(memory), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr), "clEnqueueReadBuffer", name);
+    check(clEnqueueReadBuffer(queue()(), buffer(memory), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
+          "clEnqueueReadBuffer", name);
   }
 
   void copy(Placement from, Placement to, int element_size) override {
     if (from.extents == to.extents) merge_axes(std::array{&from, &to});
-    if (from.extents != to.extents || !from.is_dense() || !to.is_dense()) return strided_copy(*this, from, to, element_size);
-    check(clEnqueueCopyBuffer(queue()(), buffer(from.memory), buffer(to.memory), from.start * element_size, to.start * element_size, to.size() * element_size, 0, nullptr, nullptr), "clEnqueueCopyBuffer", name);
+    if (from.extents != to.extents || !from.is_dense() || !to.is_dense())
+      return strided_copy(*this, from, to, element_size);
+    check(clEnqueueCopyBuffer(queue()(), buffer(from.memory), buffer(to.memory), from.start * element_size,
+                              to.start * element_size, to.size() * element_size, 0, nullptr, nullptr),
+          "clEnqueueCopyBuffer", name);
   }
 
   void fill(Placement to, const void* element, int element_size) override {
@@ -71,7 +76,9 @@ class Driver final : public OpenclBackend {
     const int period = std::min(128, element_size & -element_size);
     const auto* bytes = static_cast<const std::byte*>(element);
     if (to.is_dense() && std::memcmp(bytes, bytes + period, element_size - period) == 0)
-      return check(clEnqueueFillBuffer(queue()(), buffer(to.memory), element, period, to.start * element_size, to.size() * element_size, 0, nullptr, nullptr), "clEnqueueFillBuffer", name);
+      return check(clEnqueueFillBuffer(queue()(), buffer(to.memory), element, period, to.start * element_size,
+                                       to.size() * element_size, 0, nullptr, nullptr),
+                   "clEnqueueFillBuffer", name);
     const Memory one(*this, 1, element_size);
     write(one.handle(), 0, element, element_size);
     copy({one.handle(), 0, to.extents, {}}, to, element_size);
@@ -97,11 +104,14 @@ class Driver final : public OpenclBackend {
     executable.arguments.resize(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
       if (!arguments[i].is_buffer && arguments[i] == executable.arguments[i]) continue;
-      check(clSetKernelArg(executable.kernel(), static_cast<cl_uint>(i), arguments[i].size, &arguments[i].bits), "clSetKernelArg", name);
+      check(clSetKernelArg(executable.kernel(), static_cast<cl_uint>(i), arguments[i].size, &arguments[i].bits),
+            "clSetKernelArg", name);
       executable.arguments[i] = arguments[i];
     }
     const std::size_t items = groups * executable.group_size;
-    check(clEnqueueNDRangeKernel(queue()(), executable.kernel(), 1, nullptr, &items, &executable.group_size, 0, nullptr, nullptr), "clEnqueueNDRangeKernel", name);
+    check(clEnqueueNDRangeKernel(queue()(), executable.kernel(), 1, nullptr, &items, &executable.group_size, 0, nullptr,
+                                 nullptr),
+          "clEnqueueNDRangeKernel", name);
   }
 
  private:
@@ -158,7 +168,8 @@ STREAMLIB_COLD inline void discover(std::vector<Backend*>& found) {
     if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices.data(), nullptr) != CL_SUCCESS) continue;
     for (cl_device_id device : devices) {
       const bool is_recent = device_text(device, CL_DEVICE_OPENCL_C_VERSION) >= "OpenCL C 1.2";
-      if (is_recent && device_info<cl_bool>(device, CL_DEVICE_AVAILABLE) != 0 && device_info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != 0)
+      if (is_recent && device_info<cl_bool>(device, CL_DEVICE_AVAILABLE) != 0 &&
+          device_info<cl_bool>(device, CL_DEVICE_COMPILER_AVAILABLE) != 0)
         found.push_back(new Driver(device));
     }
   }
