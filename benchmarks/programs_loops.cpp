@@ -94,6 +94,25 @@ void binomial_options(Row& row, const Contest& contest) {
   measure(row, contest, [&] { price_on_tree(spots, strikes, 0.04F, 0.495F, 0.504F, calls); }, calls);
 }
 
+constexpr auto price_by_chance = kernel(
+    [](Index<1> option, In<float> spot, In<float> strike, Int paths, Float drift, Float spread, Out<float> call) {
+      Float total = 0.0F;
+      for_range(
+          0, paths,
+          [=](Int path, Float& total) {
+            total += max(spot * exp(drift + spread * random_normal<float>(7, option, path)) - strike, 0.0F);
+          },
+          total);
+      call = total / Float(paths);
+    });
+
+void monte_carlo_options(Row& row, const Contest& contest) {
+  const int count = contest.sizes[0];
+  const auto spots = noise<float>({1, 5, 30}, count), strikes = noise<float>({2, 5, 30}, count);
+  Stream<float> calls(count);
+  measure(row, contest, [&] { price_by_chance(spots, strikes, contest.sizes[1], -0.025F, 0.3F, calls); }, calls);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -102,5 +121,6 @@ int main(int argc, char** argv) {
   program(suite, "matrix product", {{4000}, {1000}, {101}}, 1e-6, matrix_product);
   program(suite, "sparse matrix times vector", {{1 << 22}, {1 << 21}, {10'007}}, 1e-6, sparse_product);
   program(suite, "binomial options", {{1 << 21}, {1 << 18}, {1001}}, 1e-5, binomial_options);
+  program(suite, "Monte Carlo options", {{1 << 20, 256}, {1 << 16, 256}, {1001, 16}}, 1e-5, monte_carlo_options);
   return suite.finish();
 }

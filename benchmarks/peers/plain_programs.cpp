@@ -8,28 +8,30 @@ namespace bench {
 inline namespace PLAIN_PEER {
 namespace programs {
 
+BODY inline void attract(const float* x, int count, int i, float* pull) {
+  const float *y = x + count, *z = y + count, *mass = z + count;
+  const float own_x = x[i], own_y = y[i], own_z = z[i];
+  float pull_x = 0, pull_y = 0, pull_z = 0;
+  SUMS_IN_LANES(pull_x, pull_y, pull_z)
+  for (int j = 0; j < count; ++j) {
+    const float dx = x[j] - own_x, dy = y[j] - own_y, dz = z[j] - own_z;
+    const float squared = dx * dx + dy * dy + dz * dz + 0.01F;
+    const float strength = mass[j] / (squared * std::sqrt(squared));
+    pull_x += strength * dx;
+    pull_y += strength * dy;
+    pull_z += strength * dz;
+  }
+  pull[i] = pull_x;
+  pull[count + i] = pull_y;
+  pull[2 * count + i] = pull_z;
+}
+
 Outcome n_body(Sizes sizes) {
   const int count = sizes[0];
   Arrays arrays;
-  const float* x = arrays.noise<float>({}, 4 * count);
-  const float *y = x + count, *z = y + count, *mass = z + count;
+  const float* bodies = arrays.noise<float>({}, 4 * count);
   auto* pull = arrays.zeros<float>(3 * count);
-  const auto body = [=] BODY(int i) {
-    const float own_x = x[i], own_y = y[i], own_z = z[i];
-    float pull_x = 0, pull_y = 0, pull_z = 0;
-    SUMS_IN_LANES(pull_x, pull_y, pull_z)
-    for (int j = 0; j < count; ++j) {
-      const float dx = x[j] - own_x, dy = y[j] - own_y, dz = z[j] - own_z;
-      const float squared = dx * dx + dy * dy + dz * dz + 0.01F;
-      const float strength = mass[j] / (squared * std::sqrt(squared));
-      pull_x += strength * dx;
-      pull_y += strength * dy;
-      pull_z += strength * dz;
-    }
-    pull[i] = pull_x;
-    pull[count + i] = pull_y;
-    pull[2 * count + i] = pull_z;
-  };
+  const auto body = [=] BODY(int i) { attract(bodies, count, i, pull); };
   return outcome([=] { each_task(count, body); }, pull, 3 * count);
 }
 
@@ -135,6 +137,39 @@ Outcome binomial_options(Sizes sizes) {
   return outcome([=] { each(count, body); }, calls, count);
 }
 
+/// Philox 4x32-10 with the key 7, then Box and Muller, drawn from the bits that `random_normal` uses.
+BODY inline float normal_deviate(unsigned stream, unsigned counter) {
+  unsigned words[] = {counter, 0, stream, 0};
+  UNROLL
+  for (unsigned round = 0; round < 10; ++round) {
+    const std::uint64_t first = std::uint64_t{words[0]} * 0xD2511F53U, second = std::uint64_t{words[2]} * 0xCD9E8D57U;
+    words[0] = static_cast<unsigned>(second >> 32U) ^ words[1] ^ (7 + round * 0x9E3779B9U);
+    words[1] = static_cast<unsigned>(second);
+    words[2] = static_cast<unsigned>(first >> 32U) ^ words[3] ^ (round * 0xBB67AE85U);
+    words[3] = static_cast<unsigned>(first);
+  }
+  const float uniform = static_cast<float>(static_cast<int>(words[0] >> 1U | 1U)) * 0x1p-31F;
+  const float angle = static_cast<float>(static_cast<int>(words[1])) * (0x1p-31F * 1.57079633F);
+  return std::sqrt(-2.0F * std::log(uniform)) * std::sin(angle);
+}
+
+Outcome monte_carlo_options(Sizes sizes) {
+  const int count = sizes[0], paths = sizes[1];
+  const float drift = -0.025F, spread = 0.3F;
+  Arrays arrays;
+  const float *spots = arrays.noise<float>({1, 5, 30}, count), *strikes = arrays.noise<float>({2, 5, 30}, count);
+  auto* calls = arrays.zeros<float>(count);
+  const auto body = [=] BODY(int i) {
+    float total = 0;
+    for (int path = 0; path < paths; ++path) {
+      const float gain = spots[i] * std::exp(drift + spread * normal_deviate(i, path)) - strikes[i];
+      total += gain > 0 ? gain : 0;
+    }
+    calls[i] = total / static_cast<float>(paths);
+  };
+  return outcome([=] { each(count, body); }, calls, count);
+}
+
 Outcome sharpen(Sizes sizes) {
   const int height = sizes[0], width = sizes[1], bytes = 3 * height * width;
   Arrays arrays;
@@ -197,6 +232,7 @@ const Solvers all(peer_name, {{"n-body", n_body},
                               {"Floyd-Warshall", floyd_warshall},
                               {"bitonic sort", bitonic_sort},
                               {"binomial options", binomial_options},
+                              {"Monte Carlo options", monte_carlo_options},
                               {"RGB filter", sharpen},
                               {"Haar wavelets", haar},
                               {"particle-in-cell deposit", deposit}});
