@@ -3,6 +3,7 @@
 // Math functions on SIMD lanes. A vector method serves each function's ordinary range, and the C library the rare
 // lanes outside it. A lane's result depends on nothing but its own operands.
 
+#include <streamlib/core/constant_math.hpp>
 #include <streamlib/cpu/math_methods.hpp>
 #include <type_traits>
 #include <utility>
@@ -93,11 +94,11 @@ T from_library(T a, T b) {
       case fmod:
         return std::fmod(x, y);
       case remainder:
-        return std::remainder(x, y);
+        return constant_math<remainder>(x, y);  // glibc's can give zero the wrong sign
       case nextafter:
         return std::nextafter(a, b);
       case cbrt:
-        return std::cbrt(x);
+        return static_cast<double>(std::cbrt(static_cast<long double>(x)));  // glibc's double loses digits
       case hypot:
         return std::hypot(x, y);
       case exp:
