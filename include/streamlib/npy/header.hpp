@@ -21,6 +21,7 @@ std::string preamble(const Axes& extents, int rank) {
   std::string text = Text("{'descr': $0, 'fortran_order': False, 'shape': $1, }",
                           {descr<typename Unpacked<T>::Item>(), shape_text(shape)})
                          .string();
+  text.append(21 - std::to_string(shape[0]).size(), ' ');  // NumPy leaves room to grow the first axis in place
   // Version 1 is read everywhere; version 3 serves for names beyond ASCII and for headers past 64 KiB.
   const bool is_plain = text.size() < 65'000 && std::ranges::all_of(text, [](unsigned char c) { return c < 128; });
   std::string start = std::string(magic) + (is_plain ? '\1' : '\3') + '\0';
