@@ -16,13 +16,22 @@ inline auto ContainsSubstring(const std::string& part) { return Catch::Matchers:
 using namespace streamlib;
 
 /// Whether this run's default device is the built-in CPU back end.
-inline bool on_cpu_back_end() { return default_device().name() == Device::cpu().name(); }
+inline bool on_cpu_back_end() { return default_device() == Device::cpu(); }
 
 /// Says that a test is about to return for want of a device. CI has every device that tests need, so there it fails.
 inline void report_skip(const std::string& reason) {
   if (std::getenv("CI") != nullptr) FAIL("cannot skip in CI: " << reason);
   WARN("skipped: " << reason);
 }
+
+/// Whether there is an OpenCL device. If not, the test must return, and this has reported the skip.
+inline bool has_opencl_device() {
+  if (Device::all().size() == 1) report_skip("there is no OpenCL device");
+  return Device::all().size() > 1;
+}
+
+/// This run's device if it is an OpenCL one, else the best that is.
+inline Device opencl_device() { return on_cpu_back_end() ? Device::find("opencl") : default_device(); }
 
 /// The message of the `Error` that `action` throws. The test fails if it throws none.
 template <class Action>

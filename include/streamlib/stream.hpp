@@ -3,5 +3,6 @@
 // The whole library, apart from the opt-in headers beside this one.
 #include <streamlib/host/iterate.hpp>
 #include <streamlib/host/kernel.hpp>
+#include <streamlib/host/mdspan.hpp>
 #include <streamlib/host/stream.hpp>
 #include <streamlib/trace/language.hpp>
