@@ -50,3 +50,11 @@ function(add_suite name)
   target_link_libraries(bench_${name} PRIVATE bench_harness streamlib::streamlib)
   add_dependencies(benchmarks bench_${name})
 endfunction()
+
+foreach(suite heat kernels stencils_one_field stencils_coupled stencils_3d operations_data operations_indexing
+              programs_loops programs_arrays programs_grids unoptimised build_time)
+  add_suite(${suite})
+endforeach()
+target_compile_options(bench_unoptimised PRIVATE -O0)
+target_compile_definitions(bench_build_time PRIVATE BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
+                           BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
