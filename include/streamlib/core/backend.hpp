@@ -52,6 +52,10 @@ class Refused : public Error {
 
 class Executable;
 
+/// Counts the kernels and the pieces of uploads that this thread has queued. An operation that fails before the count
+/// moves has left its streams as they were.
+inline constinit thread_local std::uint64_t writes_begun = 0;
+
 /// A device's memory and its in-order queue. Back ends are never destroyed, since some drivers crash at exit.
 class Backend {
  public:
@@ -85,7 +89,14 @@ class OpenclBackend : public Backend {
  public:
   /// The kernel known by `key`, built from `source()` on first use. Throws Refused if the driver will not have it.
   virtual Executable& executable(std::string_view key, FunctionRef<KernelSource()> source) = 0;
+
+  /// Throws Refused, having queued nothing, if a kernel's first launch needs more than the device has. From then on
+  /// `executable` refuses that kernel too.
   virtual void enqueue(Executable& executable, std::span<const KernelArgument> arguments, std::int64_t groups) = 0;
+
+  /// As `write` and `read`, but faster for large blocks, which the threads of `host` help to move.
+  virtual void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes, Backend& host) = 0;
+  virtual void download(void* memory, std::size_t offset, void* to, std::size_t bytes, Backend& host) = 0;
 
  protected:
   ~OpenclBackend() = default;

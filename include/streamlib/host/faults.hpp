@@ -1,11 +1,15 @@
 #pragma once
 
 #include <atomic>
+#include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
+
+#include <unistd.h>
 
 #include <streamlib/plan/launch.hpp>
 
@@ -27,6 +31,12 @@ STREAMLIB_COLD inline std::string describe_fault(const Fault& fault, const Progr
       .string();
 }
 
+/// What a queued kernel's fault is thrown as.
+class KernelFault : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A fault record, and the kernels that may have written it.
 struct Watch {
   struct Kernel {
@@ -46,8 +56,12 @@ struct Watch {
 /// The watches that a stream's contents depend on.
 struct Watches {
   std::vector<std::shared_ptr<Watch>> list;
+  std::string damage;  ///< The failure that left it, or a stream it was computed from, half written.
   std::atomic<bool> has_any = false;
 };
+
+class FaultLog;
+inline FaultLog& fault_log();
 
 class FaultLog {
  public:
@@ -57,10 +71,12 @@ class FaultLog {
     std::shared_ptr<Watch> watch;
     if (output != nullptr && !output->list.empty() && output->list.back()->is_pending) watch = output->list.back();
     if (watch == nullptr) {
-      if (live_.size() >= max_live) settle_all();
+      if (live_.size() >= next_settling_) settle_all();
       watch = std::make_shared<Watch>(Watch{&backend, Memory(backend, 1, sizeof(Fault)), {}, false, {}});
       const Fault none;
       backend.fill({watch->record.handle()}, &none, sizeof none);
+      // Only now, so that it runs before the handlers that the driver has set.
+      if (std::exchange(process_, getpid()) == 0) std::atexit([] { fault_log().report_untold(); });
     }
     std::size_t tag = 0;
     while (tag < watch->kernels.size() && watch->kernels[tag].program != kernel.program) ++tag;
@@ -81,13 +97,29 @@ class FaultLog {
     if (!from.has_any || &from == &to) return;
     const std::lock_guard lock(mutex_);
     for (const auto& watch : from.list) add(to.list, watch);
+    if (to.damage.empty()) to.damage = from.damage;
     to.has_any = true;
+  }
+
+  /// Makes every read of a stream throw, until all of it is replaced.
+  STREAMLIB_COLD void note_damage(Watches& watches, const char* cause) {
+    const std::lock_guard lock(mutex_);
+    watches.damage = cause;
+    watches.has_any = true;
+  }
+  void note_replacement(Watches& watches) {
+    if (!watches.has_any) return;
+    const std::lock_guard lock(mutex_);
+    watches.damage.clear();
   }
 
   /// Waits for the launches behind these watches, and throws a fault that one had. A fault is thrown once.
   void throw_any(Watches& watches) {
     if (!watches.has_any) return;
     const std::lock_guard lock(mutex_);
+    if (!watches.damage.empty())
+      fail("the stream, or one that it was computed from, was left half written: $0. Fill it, or copy into all of it",
+           {watches.damage});
     for (const auto& watch : watches.list) throw_if_faulty(*watch);
     watches.list.clear();
     watches.has_any = false;
@@ -99,7 +131,7 @@ class FaultLog {
   }
 
  private:
-  static constexpr std::size_t max_live = 256;
+  static constexpr std::size_t max_pending = 256, max_orphans = 16;
 
   static void add(std::vector<std::shared_ptr<Watch>>& list, const std::shared_ptr<Watch>& watch) {
     std::erase_if(list, [&](const auto& known) { return !known->is_live(); });
@@ -119,14 +151,33 @@ class FaultLog {
   }
   void settle_all() {
     for (const auto& watch : live_) settle(*watch);
+    std::size_t orphans = 0;  // The faults of streams that are gone: a few say all there is to say.
+    std::erase_if(live_, [&](const auto& watch) {
+      return !watch->is_live() || (watch.use_count() == 1 && ++orphans > max_orphans);
+    });
+    next_settling_ = live_.size() + max_pending;
   }
+
+  /// Prints the faults that no wait or read has thrown. The child of a fork has no device to ask.
+  STREAMLIB_COLD void report_untold() {
+    if (process_ != getpid()) return;
+    const std::lock_guard lock(mutex_);
+    for (const auto& watch : live_) try {
+        throw_if_faulty(*watch);
+      } catch (const Error& error) {
+        std::fprintf(stderr, "streamlib: a fault that nobody waited for: %s\n", error.what());
+      }
+  }
+
   static void throw_if_faulty(Watch& watch) {
     settle(watch);
-    if (!watch.message.empty()) throw Error(std::exchange(watch.message, {}));
+    if (!watch.message.empty()) throw KernelFault(std::exchange(watch.message, {}));
   }
 
   std::mutex mutex_;
   std::vector<std::shared_ptr<Watch>> live_;
+  std::size_t next_settling_ = max_pending;
+  pid_t process_ = 0;
 };
 
 inline FaultLog& fault_log() {

@@ -1,11 +1,26 @@
 #pragma once
 
 #include <streamlib/core/overlap.hpp>
-#include <streamlib/host/region.hpp>
+#include <streamlib/host/activity.hpp>
 
 namespace streamlib::detail {
 
 inline void note_write(const Region& region) { region.storage->twin_matches = false; }
+
+/// Runs `work`, which writes every element of `to`, from `from` if there is one.
+[[gnu::noinline]] inline void overwrite(const Region& to, const Region* from, FunctionRef<void()> work) {
+  Backend &target = to.backend(), &source = from != nullptr ? from->backend() : target;
+  note_write(to);
+  perform(target.is_host ? source : target, work, [&]() -> Activity {
+    const char* pattern = from == nullptr      ? "fill $0 on $2"
+                          : &source == &target ? "copy $0 on $2"
+                                               : "transfer $0 from $1 to $2";
+    return {Text(pattern, {to.shape(), source.name, target.name}), to.size() * to.element_size, {to.storage.get()}};
+  });
+  if (to.size() == to.storage->count && (from == nullptr || from->storage != to.storage))
+    fault_log().note_replacement(to.storage->watches);
+  if (from != nullptr) fault_log().inherit(from->storage->watches, to.storage->watches);
+}
 
 /// A dense copy on the same device, at these extents.
 inline Region dense_copy(const Region& from, const Axes& extents);
@@ -23,15 +38,13 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
   Region to = Region::allocate(from.backend(), extents, from.rank, from.element_size);
   if (to.size() == 0) return to;
   const Region source = materialized(from);
-  to.backend().copy(source.placement(), to.placement(), to.element_size);
-  fault_log().inherit(source.storage->watches, to.storage->watches);
+  overwrite(to, &source, [&] { to.backend().copy(source.placement(), to.placement(), to.element_size); });
   return to;
 }
 
 [[gnu::noinline]] inline void fill_region(const Region& region, const void* element) {
   if (region.size() == 0) return;
-  note_write(region);
-  region.backend().fill(region.placement(), element, region.element_size);
+  overwrite(region, nullptr, [&] { region.backend().fill(region.placement(), element, region.element_size); });
 }
 
 /// Between arrays of one shape, wherever they lie.
@@ -51,19 +64,19 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
   const auto on_host = [size](const Placement& array) {
     return static_cast<std::byte*>(array.memory) + array.start * size;
   };
+  const auto opencl = [](Backend& backend) -> auto& { return static_cast<OpenclBackend&>(backend); };
+  const std::size_t bytes = to.size() * size;
 
-  note_write(to);
   if (&source == &target) {
     if (in == out) return;
     if (overlap(in, size, out, size, source.is_host)) return through(source);
-    target.copy(in, out, size);
-    fault_log().inherit(from.storage->watches, to.storage->watches);
+    overwrite(to, &from, [&] { target.copy(in, out, size); });
   } else if (!in.is_dense() || !out.is_dense()) {
     through(in.is_dense() ? target : source);
   } else if (source.is_host) {
-    target.write(out.memory, out.start * size, on_host(in), to.size() * size);
+    overwrite(to, &from, [&] { opencl(target).upload(out.memory, out.start * size, on_host(in), bytes, source); });
   } else if (target.is_host) {
-    source.read(in.memory, in.start * size, on_host(out), to.size() * size);
+    overwrite(to, &from, [&] { opencl(source).download(in.memory, in.start * size, on_host(out), bytes, target); });
   } else {
     through(host_backend());
   }

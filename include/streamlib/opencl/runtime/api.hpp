@@ -22,10 +22,15 @@ inline bool is_out_of_memory(cl_int status) {
          status == CL_INVALID_BUFFER_SIZE;
 }
 
+STREAMLIB_COLD inline Text describe_failure(cl_int status, const char* call, std::string_view device) {
+  const char* meaning = is_out_of_memory(status)        ? " (out of memory)"
+                        : status == CL_OUT_OF_RESOURCES ? " (out of resources)"
+                                                        : "";
+  return Text("$0 failed on $1 with OpenCL error $2$3", {call, device, status, meaning});
+}
+
 inline void check(cl_int status, const char* call, std::string_view device) {
-  if (status == CL_SUCCESS) return;
-  fail("$0 failed on $1 with OpenCL error $2$3",
-       {call, device, status, is_out_of_memory(status) ? " (out of memory)" : ""});
+  if (status != CL_SUCCESS) fail("$0", {describe_failure(status, call, device)});
 }
 
 /// A property of a device, or zero if the driver does not know it.
@@ -37,7 +42,7 @@ T device_info(cl_device_id device, cl_device_info what) {
 }
 
 /// The text that `query(size, characters, size_needed)` gives, or none if it fails.
-inline std::string queried_text(FunctionRef<cl_int(std::size_t, char*, std::size_t*)> query) {
+STREAMLIB_COLD inline std::string queried_text(FunctionRef<cl_int(std::size_t, char*, std::size_t*)> query) {
   std::size_t size = 0;
   if (query(0, nullptr, &size) != CL_SUCCESS) return {};
   std::string text(size, 0);
@@ -46,7 +51,7 @@ inline std::string queried_text(FunctionRef<cl_int(std::size_t, char*, std::size
   return text;
 }
 
-inline std::string device_text(cl_device_id device, cl_device_info what) {
+STREAMLIB_COLD inline std::string device_text(cl_device_id device, cl_device_info what) {
   return queried_text([&](std::size_t size, char* text, std::size_t* needed) {
     return clGetDeviceInfo(device, what, size, text, needed);
   });

@@ -4,6 +4,7 @@
 
 #include <streamlib/core/backend.hpp>
 #include <streamlib/opencl/runtime/device_info.hpp>
+#include <streamlib/opencl/runtime/program_cache.hpp>
 
 namespace streamlib::detail {
 
@@ -13,49 +14,114 @@ class Executable {
   cl::Kernel kernel;
   std::size_t group_size = 0;
   std::string refusal;
+  bool has_run = false;
   std::vector<KernelArgument> arguments;  ///< As last set, since setting one costs time.
 };
 
 namespace opencl {
 
-STREAMLIB_COLD inline std::string build_options(cl_device_id device, const KernelSource& source) {
-  const char* precision = source.fast_math ? " -cl-fast-relaxed-math"
-                          : has_float_feature(device, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
-                              ? " -cl-fp32-correctly-rounded-divide-sqrt"
-                              : "";
-  return Text("-cl-std=CL1.2 -w$0 $1", {precision, source.options}).string();
-}
-
-STREAMLIB_COLD inline Executable build(cl_context context, cl_device_id device, const KernelSource& source,
-                                       std::string_view device_name) {
-  cl_int status = CL_SUCCESS;
-  const char* text = source.text.c_str();
-  const cl::Program program(clCreateProgramWithSource(context, 1, &text, nullptr, &status));
-  check(status, "clCreateProgramWithSource", device_name);
-
-  Executable executable;
-  status = clBuildProgram(program(), 1, &device, build_options(device, source).c_str(), nullptr, nullptr);
-  if (status != CL_SUCCESS) {
-    const std::string log = queried_text([&](std::size_t size, char* to, std::size_t* needed) {
-      return clGetProgramBuildInfo(program(), device, CL_PROGRAM_BUILD_LOG, size, to, needed);
-    });
-    executable.refusal =
-        Text("the build of a kernel failed on $0 with OpenCL error $1:\n$2", {device_name, status, log}).string();
-    return executable;
+/// Builds one kernel for one device, by way of the cache on disk.
+class Builder {
+ public:
+  STREAMLIB_COLD Builder(cl_context context, cl_device_id device, const Backend& backend, const KernelSource& source)
+      : context_(context), device_(device), backend_(backend), source_(source) {
+    const char* precision = source.fast_math ? " -cl-fast-relaxed-math"
+                            : has_float_feature(device, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
+                                ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                : "";
+    options_ = Text("-cl-std=CL1.2 -w$0 $1", {precision, source.options}).string();
   }
-  executable.kernel = cl::Kernel(clCreateKernel(program(), source.entry.c_str(), &status));
-  check(status, "clCreateKernel", device_name);
-  executable.group_size = source.group_size;
 
-  std::size_t largest = 0;
-  check(clGetKernelWorkGroupInfo(executable.kernel(), device, CL_KERNEL_WORK_GROUP_SIZE, sizeof largest, &largest,
-                                 nullptr),
-        "clGetKernelWorkGroupInfo", device_name);
-  if (largest < executable.group_size)
-    executable.refusal =
-        Text("$0 runs this kernel in groups of $1 at most, not $2", {device_name, largest, source.group_size}).string();
-  return executable;
-}
+  STREAMLIB_COLD Executable build() {
+    const std::int64_t start = microseconds();
+    const ProgramCache cache(ProgramCache::default_folder());
+    const std::string key = Text("$0\n$1\n$2", {compiler_identity(device_), options_, source_.text}).string();
+    const bool is_cached = from_binary(cache.load(key));
+    if (!is_cached) from_source();
+    if (result_.refusal.empty()) check_resources();
+    if (!is_cached && result_.refusal.empty() && cache.prepare())
+      if (const std::string built = binary(); !built.empty()) cache.store(key, built);
+    if (logs_activity())
+      log_activity(microseconds() - start, std::ssize(source_.text),
+                   Text("build $0 on $1$2", {source_.entry, backend_.name,
+                                             !result_.refusal.empty() ? ", refused"
+                                             : is_cached              ? ", from the cache"
+                                                                      : ""}));
+    return std::move(result_);
+  }
+
+ private:
+  cl_int build_program() { return clBuildProgram(program_(), 1, &device_, options_.c_str(), nullptr, nullptr); }
+
+  cl_int create_kernel() {
+    cl_int status = CL_SUCCESS;
+    result_.kernel = cl::Kernel(clCreateKernel(program_(), source_.entry.c_str(), &status));
+    result_.group_size = source_.group_size;
+    return status;
+  }
+
+  STREAMLIB_COLD bool from_binary(const std::string& binary) {
+    if (binary.empty()) return false;
+    const std::size_t size = binary.size();
+    const auto* bytes = reinterpret_cast<const unsigned char*>(binary.data());
+    cl_int status = CL_SUCCESS;
+    program_ = cl::Program(clCreateProgramWithBinary(context_, 1, &device_, &size, &bytes, nullptr, &status));
+    return status == CL_SUCCESS && build_program() == CL_SUCCESS && create_kernel() == CL_SUCCESS;
+  }
+
+  STREAMLIB_COLD void from_source() {
+    cl_int status = CL_SUCCESS;
+    const char* text = source_.text.c_str();
+    program_ = cl::Program(clCreateProgramWithSource(context_, 1, &text, nullptr, &status));
+    check(status, "clCreateProgramWithSource", backend_.name);
+    status = build_program();
+    if (is_out_of_memory(status)) check(status, "clBuildProgram", backend_.name);  // Another try may work.
+    if (status == CL_SUCCESS) return check(create_kernel(), "clCreateKernel", backend_.name);
+    const std::string log = queried_text([&](std::size_t size, char* to, std::size_t* needed) {
+      return clGetProgramBuildInfo(program_(), device_, CL_PROGRAM_BUILD_LOG, size, to, needed);
+    });
+    result_.refusal = Text("$0:\n$1", {describe_failure(status, "the build of a kernel", backend_.name), log}).string();
+  }
+
+  template <class T>
+  T kernel_info(cl_kernel_work_group_info what) const {
+    T value{};
+    check(clGetKernelWorkGroupInfo(result_.kernel(), device_, what, sizeof value, &value, nullptr),
+          "clGetKernelWorkGroupInfo", backend_.name);
+    return value;
+  }
+
+  STREAMLIB_COLD void check_resources() {
+    const auto largest_group = kernel_info<std::size_t>(CL_KERNEL_WORK_GROUP_SIZE);
+    const auto local_memory = kernel_info<cl_ulong>(CL_KERNEL_LOCAL_MEM_SIZE);
+    Text why;
+    if (largest_group < result_.group_size && !understates_limits(device_))
+      why.add("$0 runs this kernel in groups of $1 at most, not $2",
+              {backend_.name, largest_group, result_.group_size});
+    else if (std::cmp_greater(local_memory, backend_.limits.local_memory))
+      why.add("the kernel needs $0 bytes of local memory, but $1 has $2",
+              {local_memory, backend_.name, backend_.limits.local_memory});
+    result_.refusal = why.string();
+  }
+
+  /// Nothing if the driver gives none. A caller's context may have more devices, which makes the query fail.
+  STREAMLIB_COLD std::string binary() const {
+    std::size_t size = 0;
+    if (clGetProgramInfo(program_(), CL_PROGRAM_BINARY_SIZES, sizeof size, &size, nullptr) != CL_SUCCESS) return {};
+    std::string bytes(size, 0);
+    char* to = bytes.data();
+    if (clGetProgramInfo(program_(), CL_PROGRAM_BINARIES, sizeof to, &to, nullptr) != CL_SUCCESS) return {};
+    return bytes;
+  }
+
+  cl_context context_;
+  cl_device_id device_;
+  const Backend& backend_;
+  const KernelSource& source_;
+  std::string options_;
+  cl::Program program_;
+  Executable result_;
+};
 
 }  // namespace opencl
 }  // namespace streamlib::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/core/backend.hpp>
+#include <streamlib/core/host_memory.hpp>
 #include <streamlib/opencl/runtime/api.hpp>
 
 namespace streamlib::detail::opencl {
@@ -22,6 +23,22 @@ STREAMLIB_COLD inline std::string device_name(cl_device_id device) {
   return board.empty() ? name : Text("$0 ($1)", {board, name}).string();
 }
 
+/// All that decides which binary a source and its options become.
+STREAMLIB_COLD inline Text compiler_identity(cl_device_id device) {
+  Text identity;
+  for (const cl_device_info what : {CL_DEVICE_VENDOR, CL_DEVICE_NAME, CL_DEVICE_VERSION, CL_DRIVER_VERSION})
+    identity.add("$0; ", {device_text(device, what)});
+  const auto platform = device_info<cl_platform_id>(device, CL_DEVICE_PLATFORM);
+  identity.add("$0", {queried_text([&](std::size_t size, char* text, std::size_t* needed) {
+                 return clGetPlatformInfo(platform, CL_PLATFORM_VERSION, size, text, needed);
+               })});
+  return identity;
+}
+
+/// NVIDIA's driver reports a quarter of its memory as the largest buffer, and 256 as any kernel's largest group, but
+/// takes more of both. A launch that really is too large is refused when it is queued.
+inline bool understates_limits(cl_device_id device) { return has_extension(device, "cl_nv_device_attribute_query"); }
+
 STREAMLIB_COLD inline DeviceLimits device_limits(cl_device_id device) {
   constexpr cl_device_info host_unified_memory = 0x1035;  // Deprecated in the headers, yet all drivers answer it.
   DeviceLimits limits;
@@ -37,6 +54,9 @@ STREAMLIB_COLD inline DeviceLimits device_limits(cl_device_id device) {
   limits.local_memory = static_cast<std::int64_t>(device_info<cl_ulong>(device, CL_DEVICE_LOCAL_MEM_SIZE));
   limits.memory = static_cast<std::int64_t>(device_info<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE));
   limits.max_allocation = static_cast<std::int64_t>(device_info<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE));
+  if (understates_limits(device)) limits.max_allocation = limits.memory;
+  if (!limits.is_gpu && limits.is_integrated) limits.memory = least(limits.memory, host_memory());
+  limits.max_allocation = least(limits.max_allocation, limits.memory);
   return limits;
 }
 

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include <streamlib/core/activity_log.hpp>
+#include <streamlib/host/region.hpp>
+
+namespace streamlib::detail {
+
+/// What a launch, a fill or a copy does.
+struct Activity {
+  Text description;
+  std::int64_t bytes = 0;
+  std::vector<Storage*> outputs;
+};
+
+/// Runs an operation. Under STREAMLIB_TRACE it is timed alone and printed. If the device fails it part of the way,
+/// its outputs are marked as half written. Only in those two cases is `describe` called.
+[[gnu::noinline]] inline void perform(Backend& backend, FunctionRef<void()> work, FunctionRef<Activity()> describe) {
+  const bool is_logged = logs_activity();
+  if (is_logged) backend.finish();
+  const std::int64_t start = is_logged ? microseconds() : 0;
+  const std::uint64_t writes_before = writes_begun;
+  try {
+    work();
+  } catch (const KernelFault&) {
+    throw;  // The work was done, less the accesses that were skipped.
+  } catch (const std::exception& error) {
+    if (writes_begun != writes_before)
+      for (Storage* output : describe().outputs) fault_log().note_damage(output->watches, error.what());
+    throw;
+  }
+  if (!is_logged) return;
+  backend.finish();
+  const std::int64_t duration = microseconds() - start;
+  const Activity activity = describe();
+  log_activity(duration, activity.bytes, activity.description);
+}
+
+}  // namespace streamlib::detail

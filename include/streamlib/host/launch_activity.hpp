@@ -1,0 +1,30 @@
+#pragma once
+
+#include <span>
+
+#include <streamlib/host/activity.hpp>
+#include <streamlib/host/call.hpp>
+
+namespace streamlib::detail {
+
+/// What `steps` rounds of these calls do. Its bytes are those of the elements that the arguments offer, an InOut's
+/// twice.
+STREAMLIB_COLD inline Activity activity_of(std::span<const Call> calls, std::int64_t steps = 1) {
+  Activity activity{Text(steps == 1 ? "launch" : "iterate $0 steps of", {steps}), 0, {}};
+  for (const Call& call : calls) {
+    activity.description.add(&call == calls.data() ? " $0:$1 over $2" : ", $0:$1 over $2",
+                             {call.site.file, call.site.line, describe_shape(call.domain.extents(), call.rank)});
+    for (int i = 0; i < call.count(); ++i) {
+      const Region& region = call.arguments[i].region;
+      const Role role = call.parameter(i).role;
+      if (region.storage == nullptr || role == Role::append) continue;  // An Append grows at once or not at all.
+      const std::int64_t elements = is_elementwise(role) ? call.domain.size() : region.size();
+      if (logs_activity()) activity.bytes += steps * elements * region.element_size * (role == Role::in_out ? 2 : 1);
+      if (is_output(role)) activity.outputs.push_back(region.storage.get());
+    }
+  }
+  activity.description.add(" on $0", {calls[0].backend->name});
+  return activity;
+}
+
+}  // namespace streamlib::detail

@@ -1,0 +1,134 @@
+#pragma once
+
+#include <atomic>
+#include <cstdlib>
+#include <mutex>
+#include <string>
+
+#include <unistd.h>
+
+#include <streamlib/opencl/runtime/api.hpp>
+
+namespace streamlib::detail::opencl {
+
+/// A device's context and in-order queue. It bounds the work that waits there, and sees it finished at exit.
+class Queue {
+ public:
+  static constexpr int batch_size = 256, batch_count = 4;
+
+  /// Without a queue, it makes a context and a queue of its own on first use.
+  Queue(cl_device_id device, const std::string& name, cl::CommandQueue queue, cl::Context context)
+      : device_(device), name_(name), context_(std::move(context)), queue_(std::move(queue)) {}
+
+  const cl::CommandQueue& handle() { return ready(), queue_; }
+  const cl::Context& context() { return ready(), context_; }
+  cl_command_queue operator()() { return handle()(); }
+
+  /// Takes the status of a call that queued a command, and has the device start on it.
+  [[gnu::noinline]] void submit(cl_int status, const char* call) {
+    check(status, call, name_);
+    is_busy_ = true;
+    check_progress(clFlush(queue_()), "clFlush");
+    const std::uint64_t count = ++commands_;
+    if (count % batch_size == 0) end_batch(count / batch_size % batch_count);
+  }
+
+  /// Takes the status of a call that waited for its command. If it failed, the cause may lie in an earlier one.
+  void check_blocking(cl_int status, const char* call) {
+    if (status != CL_SUCCESS) finish();
+    check(status, call, name_);
+  }
+
+  /// Waits for the event, if there is one, and drops it.
+  [[gnu::noinline]] void await(cl::Event& event) {
+    const cl::Event taken = std::move(event);
+    if (taken() != nullptr) check_progress(clWaitForEvents(1, &taken()), "clWaitForEvents");
+  }
+
+  void finish() { check_progress(clFinish(handle()()), "clFinish"); }
+
+  /// From here on nothing may be released, since some drivers crash if that happens after their own clean-up.
+  static bool is_exiting() { return is_exiting_; }
+
+  /// Drivers compile and run on threads of their own, which crash if static objects are destroyed under them. Only
+  /// the destructors of the main thread's thread-local objects come before all of those.
+  static bool finish_all_when_thread_ends() {
+    static thread_local const struct Guard {
+      ~Guard() { finish_all(); }
+    } guard;
+    return true;
+  }
+
+ private:
+  void ready() {
+    if (!is_ready_) open();
+  }
+
+  STREAMLIB_COLD void open() {
+    const std::lock_guard lock(mutex_);
+    if (!loss_.empty()) fail("$0, so queued work may be lost and its streams can no longer be used", {loss_});
+    if (is_ready_) return;
+    cl_int status = CL_SUCCESS;
+    if (context_() == nullptr) context_ = cl::Context(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status));
+    check(status, "clCreateContext", name_);
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"  // In the headers of OpenCL 2, if the user chose those.
+    if (queue_() == nullptr) queue_ = cl::CommandQueue(clCreateCommandQueue(context_(), device_, 0, &status));
+#pragma GCC diagnostic pop
+    check(status, "clCreateCommandQueue", name_);
+    next_ = opened_;
+    while (!opened_.compare_exchange_weak(next_, this)) {
+    }
+    std::atexit([] { finish_all(), is_exiting_ = true; });  // After the driver's handlers, so that it runs before them.
+    is_ready_ = true;
+  }
+
+  /// When a flush or a wait fails, nobody can tell which commands ran.
+  void check_progress(cl_int status, const char* call) {
+    if (status != CL_SUCCESS) lose(status, call);
+  }
+  STREAMLIB_COLD void lose(cl_int status, const char* call) {
+    {
+      const std::lock_guard lock(mutex_);
+      loss_ = describe_failure(status, call, name_).string();
+      is_ready_ = is_busy_ = false;
+    }
+    open();
+  }
+
+  /// Waits for the batch that had this slot before.
+  STREAMLIB_COLD void end_batch(std::size_t slot) {
+    cl::Event marker;
+    if (clEnqueueMarkerWithWaitList(queue_(), 0, nullptr, &marker()) != CL_SUCCESS) return finish();
+    {
+      const std::lock_guard lock(mutex_);
+      std::swap(marker(), batch_ends_[slot]());
+    }
+    await(marker);
+  }
+
+  /// The child of a fork has no driver threads to wait for.
+  STREAMLIB_COLD static void finish_all() {
+    for (Queue* queue = opened_; queue != nullptr; queue = queue->next_)
+      if (queue->process_ == getpid() && queue->is_busy_.exchange(false)) clFinish(queue->queue_());
+  }
+
+  static inline constinit std::atomic<Queue*> opened_ = nullptr;
+  static inline constinit std::atomic<bool> is_exiting_ = false;
+
+  cl_device_id device_;
+  const std::string& name_;
+  cl::Context context_;
+  cl::CommandQueue queue_;
+  std::mutex mutex_;
+  std::atomic<bool> is_ready_ = false, is_busy_ = false;
+  std::atomic<std::uint64_t> commands_ = 0;
+  cl::Event batch_ends_[batch_count];
+  std::string loss_;
+  Queue* next_ = nullptr;
+  pid_t process_ = getpid();
+};
+
+inline const bool finishes_at_exit = Queue::finish_all_when_thread_ends();
+
+}  // namespace streamlib::detail::opencl
