@@ -121,7 +121,8 @@ constexpr bool is_laid_out_in_order() {
 #define STREAMLIB_RESCAN(...) __VA_ARGS__
 
 #define STREAMLIB_FIELD_MEMBER(Name, field) StreamlibWrap<decltype(Name::field)> field;
-#define STREAMLIB_FIELD_PARAMETER(Name, field) const StreamlibWrap<decltype(Name::field)>&field##_value,
+// By value, so that `{x, ++x}` holds two different numbers.
+#define STREAMLIB_FIELD_PARAMETER(Name, field) StreamlibWrap<decltype(Name::field)> field##_value,
 #define STREAMLIB_FIELD_ASSIGNMENT(Name, field) this->field = field##_value;
 #define STREAMLIB_FIELD_VISIT(Name, field) \
   streamlib_visit(std::type_identity<decltype(Name::field)>{}, offsetof(Name, field), streamlib_objects.field...);
@@ -131,6 +132,7 @@ constexpr bool is_laid_out_in_order() {
   template <>                                                                                                       \
   struct streamlib::detail::Structure<Name> {                                                                       \
     static constexpr bool is_valid = true;                                                                          \
+    static constexpr const char* field_names = #__VA_ARGS__;                                                        \
     template <template <class> class StreamlibWrap>                                                                 \
     struct Fields {                                                                                                 \
       STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, Name, __VA_ARGS__)                                                     \

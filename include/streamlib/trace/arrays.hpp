@@ -8,6 +8,9 @@
 namespace streamlib {
 namespace detail {
 
+template <class I>
+concept PlainIndex = std::integral<I> || Enumeration<I>;
+
 /// An index into `size` entries: itself, or 0 and a fault.
 template <Operand I>
 constexpr Int checked_index(const I& index, int size) {
@@ -28,24 +31,30 @@ constexpr Val<T> entry_at(const Vec<Val<T>, N>& entries, const Int& index) {
   return entry;
 }
 
-/// What `array[traced]` gives: the entry's value, and assigning to it changes the array.
+/// What `array[traced]` gives: the entry's value, and assigning to it changes the array. It is given as a constant, so
+/// that a write to one field, which would be lost, does not compile.
 template <class T, int N>
 struct Entry : Val<T> {
   constexpr Entry(Vec<Val<T>, N>& entries, const Int& index)
       : Val<T>(entry_at(entries, index)), entries_(&entries), index_(index) {}
   constexpr Entry(const Entry&) = default;
 
-  // Only as a temporary: a named Entry stands for `auto copy = array[i]`, which must leave the array alone.
-  constexpr void operator=(const Val<T>& to) && {
+  // A variable stands for `auto copy = array[i]`, and leaves the array alone.
+  constexpr Entry& operator=(const Val<T>& to) & { return static_cast<Val<T>&>(*this) = to, *this; }
+  constexpr Entry& operator=(const Entry& to) & { return *this = static_cast<const Val<T>&>(to); }
+
+  constexpr const Val<T> operator=(const Val<T>& to) const&& {
     for (int i = 0; i < N; ++i) (*entries_)[i] = select(index_ == i, to, (*entries_)[i]);
+    return to;
   }
-  constexpr void operator=(const Entry& to) && { std::move(*this) = static_cast<const Val<T>&>(to); }
-  constexpr void operator++() && { std::move(*this) = *this + 1; }
-  constexpr void operator--() && { std::move(*this) = *this - 1; }
-  constexpr void operator++(int) && { ++std::move(*this); }
-  constexpr void operator--(int) && { --std::move(*this); }
-#define STREAMLIB_COMPOUND(symbol) \
-  constexpr void operator symbol##=(const auto& b)&& { std::move(*this) = static_cast<const Val<T>&>(*this) symbol b; }
+  constexpr const Val<T> operator++() const&& { return std::move(*this) += 1; }
+  constexpr const Val<T> operator--() const&& { return std::move(*this) -= 1; }
+  constexpr Val<T> operator++(int) const&& { return ++std::move(*this), *this; }
+  constexpr Val<T> operator--(int) const&& { return --std::move(*this), *this; }
+#define STREAMLIB_COMPOUND(symbol)                                        \
+  constexpr const Val<T> operator symbol##=(const auto& b) const&& {      \
+    return std::move(*this) = static_cast<const Val<T>&>(*this) symbol b; \
+  }
   STREAMLIB_COMPOUND(+)
   STREAMLIB_COMPOUND(-)
   STREAMLIB_COMPOUND(*)
@@ -54,6 +63,8 @@ struct Entry : Val<T> {
   STREAMLIB_COMPOUND(&)
   STREAMLIB_COMPOUND(|)
   STREAMLIB_COMPOUND(^)
+  STREAMLIB_COMPOUND(<<)
+  STREAMLIB_COMPOUND(>>)
 #undef STREAMLIB_COMPOUND
 
  private:
@@ -74,18 +85,23 @@ struct TracedArray : Vec<Val<T>, N> {
     int i = 0;
     (((*this)[i++] = items), ...);
   }
+  /// As for a plain array, the entries that braces leave out are zero.
+  constexpr TracedArray(std::initializer_list<Val<T>> items) : Entries{} {
+    int i = 0;
+    for (const Val<T>& item : items) (*this)[i++] = item;
+  }
 
   static constexpr int size() { return N; }
-  template <std::integral I>
+  template <PlainIndex I>
   constexpr Val<T>& operator[](I i) {
     return Entries::operator[](static_cast<int>(i));
   }
-  template <std::integral I>
+  template <PlainIndex I>
   constexpr const Val<T>& operator[](I i) const {
     return Entries::operator[](static_cast<int>(i));
   }
   template <TracedScalar I>
-  constexpr Entry<T, N> operator[](const I& index) {
+  constexpr const Entry<T, N> operator[](const I& index) {
     return {*this, checked_index(index, N)};
   }
   template <TracedScalar I>
@@ -116,7 +132,7 @@ struct Table {
   T entries[N];
 
   static constexpr int size() { return N; }
-  constexpr const T& operator[](std::integral auto index) const { return entries[index]; }
+  constexpr const T& operator[](detail::PlainIndex auto index) const { return entries[index]; }
 
   template <detail::TracedScalar I>
   constexpr const Val<T> operator[](const I& index) const {

@@ -2,8 +2,8 @@
 
 #include <utility>
 
+#include <streamlib/trace/binding.hpp>
 #include <streamlib/trace/loops.hpp>
-#include <streamlib/trace/outputs.hpp>
 
 namespace streamlib {
 namespace detail {
@@ -15,6 +15,9 @@ constexpr Tracer* tracer_of(const A& argument) {
   if constexpr (Traced<A>) {
     for_each_value(argument,
                    [&](int, const Value& value) { tracer = value.tracer != nullptr ? value.tracer : tracer; });
+  } else if constexpr (is_state<A>) {
+    std::apply([&](const auto&... parts) { ((tracer = tracer != nullptr ? tracer : tracer_of(parts)), ...); },
+               argument);
   } else if constexpr (requires { argument.port.tracer; }) {
     tracer = argument.port.tracer;
   } else if constexpr (requires { argument.axes[0].value; }) {
@@ -29,10 +32,8 @@ constexpr Tracer* tracer_of(const A& argument) {
 /// A traced variable may be changed by the callee. All else is passed as const, since only traced values can be
 /// joined over the callee's paths.
 template <class A>
-inline constexpr bool is_variable =
-    std::is_lvalue_reference_v<A> && !std::is_const_v<std::remove_reference_t<A>> && Traced<std::remove_cvref_t<A>>;
-template <class A>
-using Passed = std::conditional_t<is_variable<A>, A, const std::remove_reference_t<A>&>;
+using Passed = std::conditional_t<std::is_lvalue_reference_v<A> && is_state<std::remove_reference_t<A>>, A,
+                                  const std::remove_reference_t<A>&>;
 
 template <class R>
 struct ResultOf : std::type_identity<Val<R>> {};
@@ -40,6 +41,13 @@ template <Traced R>
 struct ResultOf<R> : std::type_identity<Val<ElementOf<R>>> {};
 template <>
 struct ResultOf<void> : std::type_identity<Bool> {};
+template <class A, class B>
+struct ResultOf<std::pair<A, B>>
+    : std::type_identity<std::pair<typename ResultOf<A>::type, typename ResultOf<B>::type>> {};
+template <class... R>
+struct ResultOf<std::tuple<R...>> : std::type_identity<std::tuple<typename ResultOf<R>::type...>> {};
+template <Traced R, std::size_t N>
+struct ResultOf<std::array<R, N>> : std::type_identity<std::array<R, N>> {};
 
 /// Calls `f` as a body of its own.
 template <class F, class... A>
@@ -47,27 +55,22 @@ constexpr auto call_as_body(const F& f, A&&... arguments) {
   require_capture_by_value<F>();
   static_assert((!std::is_pointer_v<std::remove_cvref_t<A>> && ...),
                 "streamlib: pass a function references, not pointers");
-  using Returned = std::remove_cvref_t<decltype(f(static_cast<Passed<A>>(arguments)...))>;
-  typename ResultOf<Returned>::type result;
-  const auto run = [&] {
-    if constexpr (std::is_void_v<Returned>)
-      f(static_cast<Passed<A>>(arguments)...);
-    else
-      result = f(static_cast<Passed<A>>(arguments)...);
-  };
-
   Tracer* tracer = nullptr;
   ((tracer = tracer != nullptr ? tracer : tracer_of(arguments)), ...);
-  if (tracer == nullptr) {
+
+  using Returned = decltype(call_bound(f, tracer, static_cast<Passed<A>>(arguments)...));
+  static_assert(!std::is_reference_v<Returned>, "streamlib: a function returns a value, not a reference");
+  typename ResultOf<std::remove_cvref_t<Returned>>::type result;
+  const auto run = [&] {
+    if constexpr (std::is_void_v<Returned>)
+      call_bound(f, tracer, static_cast<Passed<A>>(arguments)...);
+    else
+      result = call_bound(f, tracer, static_cast<Passed<A>>(arguments)...);
+  };
+  if (tracer == nullptr)
     run();
-  } else {
-    State state(result);
-    const auto add = [&]<class B>(B&& argument) {
-      if constexpr (is_variable<B>) for_each_value(argument, [&](int, Value& value) { state.values.push(&value); });
-    };
-    (add(std::forward<A>(arguments)), ...);
-    tracer->nested(state.values, run);
-  }
+  else
+    tracer->nested(State(result, static_cast<Passed<A>>(arguments)...).values, run);
   if constexpr (!std::is_void_v<Returned>) return result;
 }
 

@@ -65,11 +65,8 @@ template <int Dim = 1, class I = int>
 struct Index {
   Val<I> axes[Dim];
 
-  constexpr Val<I> operator[](int axis) const { return axes[axis]; }
-  template <std::size_t axis>
-  constexpr Val<I> get() const {
-    return axes[axis];
-  }
+  constexpr Val<I>& operator[](int axis) { return axes[axis]; }
+  constexpr const Val<I>& operator[](int axis) const { return axes[axis]; }
 };
 
 /// In one dimension the index is also a number.
@@ -79,12 +76,23 @@ struct Index<1, I> : Val<I> {
   constexpr Index() = default;
   constexpr Index(const Val<I>& value) : Val<I>(value) {}
 
-  constexpr Val<I> operator[](int axis) const { return detail::checked_axis(axis, 1), *this; }
-  template <std::size_t>
-  constexpr Val<I> get() const {
-    return *this;
-  }
+  constexpr Val<I>& operator[](int axis) { return detail::checked_axis(axis, 1), *this; }
+  constexpr const Val<I>& operator[](int axis) const { return detail::checked_axis(axis, 1), *this; }
 };
+
+/// For structured bindings.
+template <std::size_t axis, int Dim, class I>
+constexpr const Val<I>& get(const Index<Dim, I>& at) {
+  return at[axis];
+}
+template <std::size_t axis, int Dim, class I>
+constexpr Val<I>& get(Index<Dim, I>& at) {
+  return at[axis];
+}
+template <std::size_t axis, int Dim, class I>
+constexpr Val<I>&& get(Index<Dim, I>&& at) {
+  return std::move(at[axis]);
+}
 
 /// The number of the step that `iterate` is running.
 struct Step : Int {
@@ -120,3 +128,10 @@ template <int Dim, class I>
 struct std::tuple_size<streamlib::Index<Dim, I>> : std::integral_constant<std::size_t, Dim> {};
 template <std::size_t axis, int Dim, class I>
 struct std::tuple_element<axis, streamlib::Index<Dim, I>> : std::type_identity<streamlib::Val<I>> {};
+
+template <class T>
+struct std::numeric_limits<streamlib::In<T>> : std::numeric_limits<T> {};
+template <class I>
+struct std::numeric_limits<streamlib::Index<1, I>> : std::numeric_limits<I> {};
+template <>
+struct std::numeric_limits<streamlib::Step> : std::numeric_limits<int> {};

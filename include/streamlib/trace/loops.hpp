@@ -1,9 +1,23 @@
 #pragma once
 
+#include <array>
+#include <tuple>
+#include <utility>
+
 #include <streamlib/trace/operators.hpp>
 
 namespace streamlib {
 namespace detail {
+
+/// A Val, or a pair, tuple or array of them: what can be joined over paths and carried round a loop.
+template <class V>
+inline constexpr bool is_state = Traced<V> && !std::is_const_v<V>;
+template <class A, class B>
+inline constexpr bool is_state<std::pair<A, B>> = is_state<A> && is_state<B>;
+template <class... V>
+inline constexpr bool is_state<std::tuple<V...>> = (is_state<V> && ...);
+template <class V, std::size_t N>
+inline constexpr bool is_state<std::array<V, N>> = is_state<V>;
 
 /// The scalars that a body may change.
 struct State {
@@ -11,7 +25,15 @@ struct State {
 
   template <class... V>
   constexpr explicit State(V&... vals) {
-    (for_each_value(vals, [&](int, Value& value) { values.push(&value); }), ...);
+    (add(vals), ...);
+  }
+
+  template <class V>
+  constexpr void add(V& val) {
+    if constexpr (is_state<V> && Traced<V>)
+      for_each_value(val, [&](int, Value& value) { values.push(&value); });
+    else if constexpr (is_state<V>)
+      std::apply([&](auto&... parts) { (add(parts), ...); }, val);
   }
 
   constexpr Tracer* tracer() const {
@@ -39,12 +61,14 @@ constexpr void require_capture_by_value() {
 
 template <class... V>
 constexpr void require_loop_state() {
-  static_assert(((Traced<V> && !std::is_const_v<V>) && ...),
+  static_assert((is_state<V> && ...),
                 "streamlib: what a loop changes must be variables of a traced type, such as Int or Float");
 }
 
-constexpr void trace_loop(Tracer& tracer, const State& state, const auto& test, const auto& body) {
-  tracer.nested(state.values, [&] {
+constexpr void trace_loop(Tracer& tracer, const State& own, const auto& test, const auto& body) {
+  State state;
+  state.values = tracer.with_bound_variables(own.values);
+  tracer.nested(own.values, [&] {
     const List<Value> first = state.save();
     tracer.record(instruction(Op::begin_loop));
     for (int i = 0; i < first.size; ++i)
@@ -54,7 +78,10 @@ constexpr void trace_loop(Tracer& tracer, const State& state, const auto& test, 
     Bool goes_on;
     tracer.nested(State(goes_on).values, [&] { goes_on = test(); });
     tracer.record(instruction(Op::loop_while), {goes_on.value});
-    tracer.nested(state.values, body);
+    // A loop hands out its carries, so what its test assigned would be lost.
+    for (int i = own.values.size; i < carries.size; ++i)
+      if (state.values.at[i]->bits != carries.at[i].bits) tracer.note(Mistake::escaped_value);
+    tracer.nested(own.values, body);
 
     for (int i = 0; i < carries.size; ++i)
       tracer.record(instruction(Op::next, carries.at[i].type), {carries.at[i], *state.values.at[i]});

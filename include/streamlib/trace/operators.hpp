@@ -14,12 +14,23 @@ std::type_identity<T> output_type_of(const Out<T>*);
 template <class A>
 concept IsOut = requires(A* a) { detail::output_type_of(a); };
 
+template <class T>
+struct Scattered;
+template <class A>
+inline constexpr bool is_scattered_copy = false;
+template <class T>
+inline constexpr bool is_scattered_copy<Scattered<T>> = true;
+
+/// What `+=` reads and then assigns. For an Out, and for `auto copy = scatter[i]`, that leads to their message.
+template <class A>
+concept Updatable = Traced<A> || IsOut<A> || is_scattered_copy<A>;
+
 /// A traced scalar. Write-only handles count too, so that reading one gets their message.
 template <class A>
 concept TracedScalar = Scalar<typename A::Plain>;
 
 template <class A>
-concept Operand = Scalar<A> || TracedScalar<A>;
+concept Operand = Scalar<A> || TracedScalar<A> || Enumeration<A>;
 
 /// Scalars, plain or traced, of which at least one is traced.
 template <class... A>
@@ -29,6 +40,8 @@ template <class A>
 struct PlainType : std::type_identity<A> {};
 template <TracedScalar A>
 struct PlainType<A> : std::type_identity<typename A::Plain> {};
+template <Enumeration A>
+struct PlainType<A> : std::type_identity<decltype(+A{})> {};
 template <class A>
 using PlainOf = typename PlainType<A>::type;
 
@@ -41,6 +54,8 @@ template <Scalar T, Operand A>
 constexpr Value value_as(const A& operand) {
   if constexpr (Scalar<A>)
     return {nullptr, nullptr, to_bits(convert<T>(operand)), type_of<T>};
+  else if constexpr (Enumeration<A>)
+    return value_as<T>(+operand);
   else if constexpr (!Traced<A>)
     return value_as<T>(operand.operator Val<PlainOf<A>>());
   else if constexpr (type_of<PlainOf<A>> == type_of<T>)
@@ -126,13 +141,15 @@ constexpr Bool operator!(const A& a) {
   return detail::apply<detail::Op::logical_not, bool>(a);
 }
 
-// These serve every Val that has the plain operator. On an Out they lead to its message about reading.
-#define STREAMLIB_COMPOUND(symbol)                      \
-  template <class A, class B>                           \
-    requires detail::Traced<A> || detail::IsOut<A>      \
-  constexpr A& operator symbol##=(A & a, const B & b) { \
-    a = a symbol b;                                     \
-    return a;                                           \
+// These serve every Val that has the plain operator.
+#define STREAMLIB_COMPOUND(symbol)                         \
+  template <detail::Updatable A, class B>                  \
+  constexpr A& operator symbol##=(A & a, const B & b) {    \
+    if constexpr (detail::Traced<A> && std::is_const_v<A>) \
+      detail::refuse_to_change_a_constant<A>();            \
+    else                                                   \
+      a = a symbol b;                                      \
+    return a;                                              \
   }
 STREAMLIB_COMPOUND(+)
 STREAMLIB_COMPOUND(-)
@@ -146,23 +163,23 @@ STREAMLIB_COMPOUND(<<)
 STREAMLIB_COMPOUND(>>)
 #undef STREAMLIB_COMPOUND
 
-template <detail::Scalar T>
-constexpr Val<T>& operator++(Val<T>& a) {
+template <detail::Updatable A>
+constexpr A& operator++(A& a) {
   return a += 1;
 }
-template <detail::Scalar T>
-constexpr Val<T>& operator--(Val<T>& a) {
+template <detail::Updatable A>
+constexpr A& operator--(A& a) {
   return a -= 1;
 }
-template <detail::Scalar T>
-constexpr Val<T> operator++(Val<T>& a, int) {
-  const Val<T> old = a;
+template <detail::Updatable A>
+constexpr Val<detail::PlainOf<A>> operator++(A& a, int) {
+  const Val<detail::PlainOf<A>> old = a;
   ++a;
   return old;
 }
-template <detail::Scalar T>
-constexpr Val<T> operator--(Val<T>& a, int) {
-  const Val<T> old = a;
+template <detail::Updatable A>
+constexpr Val<detail::PlainOf<A>> operator--(A& a, int) {
+  const Val<detail::PlainOf<A>> old = a;
   --a;
   return old;
 }

@@ -26,6 +26,14 @@ struct Target {
   int field = 0;
   int rank = 0;
   Value operands[max_operands]{};
+  Value* variable = nullptr;  ///< Where a call has bound an Out to a variable of the caller.
+
+  constexpr void assign(Op op, const Value& value) const {
+    if (variable == nullptr)
+      record(op, Update::store, {value});
+    else if (port.tracer == nullptr || port.tracer->begin_effect())
+      *variable = {value.tracer, nullptr, value.bits, value.type};
+  }
 
   /// Records an effect on the leaf, with these values after the index.
   constexpr Value record(Op op, Update update, std::initializer_list<Value> values) const {
@@ -49,7 +57,7 @@ struct WriteOnly {
 
   Target target;
 
-  constexpr void assign(const Val<T>& value) const { target.record(op, Update::store, {value.value}); }
+  constexpr void assign(const Val<T>& value) const { target.assign(op, value.value); }
 };
 
 /// or a composite, whose fields can be assigned one by one.
@@ -63,13 +71,13 @@ template <class T>
 constexpr void write(const auto& handle, const Val<T>& value) {
   for_each_leaf<T>(
       [&](auto, int offset, const auto& leaf, const auto& source) {
-        if (offset == 0) meet_probes(*leaf.target.port.tracer, value);
+        if (offset == 0 && leaf.target.port.tracer != nullptr) meet_probes(*leaf.target.port.tracer, value);
         leaf.assign(source);
       },
       0, handle, value);
 }
 
-/// What `scatter[i]` gives.
+/// What `scatter[i]` gives, as a constant. One that is not constant comes from `auto copy = scatter[i]`, a read.
 template <class T>
 struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
   constexpr Scattered() = default;
@@ -77,6 +85,7 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
 
   constexpr void operator=(const Val<T>& value) const { write<T>(*this, value); }
   constexpr void operator=(const Scattered& other) const { *this = other.operator Val<T>(); }
+  constexpr void operator=(const Val<T>&) { (void)this->operator Val<T>(); }
   template <class U>
   constexpr operator Val<U>() const {
     static_assert(never<U>,
@@ -85,8 +94,8 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
     return {};
   }
 
-  constexpr void operator+=(const Val<T>& value) const { update<Update::add>(value); }
-  constexpr void operator-=(const Val<T>& value) const { update<Update::add>(Val<T>(-value)); }
+  constexpr void operator+=(const auto& value) const { update<Update::add>(addend(value)); }
+  constexpr void operator-=(const auto& value) const { update<Update::add>(Val<T>(-addend(value))); }
   constexpr void operator&=(const Val<T>& value) const { update<Update::bit_and>(value); }
   constexpr void operator|=(const Val<T>& value) const { update<Update::bit_or>(value); }
   constexpr void operator^=(const Val<T>& value) const { update<Update::bit_xor>(value); }
@@ -104,6 +113,15 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
   }
 
  private:
+  /// C++ would add in the wider type and round the sum, which no atomic does.
+  template <class A>
+  static constexpr Val<T> addend(const A& value) {
+    static_assert(!needs_cast<PlainOf<A>, T>,
+                  "streamlib: an atomic adds in the type of the element. Write Float(x) or Int(x), or give the literal "
+                  "an f, as in 0.5f");
+    return Val<T>(value);
+  }
+
   template <Update how, class... Values>
   constexpr Val<T> update(const Values&... values) const {
     static_assert(Scalar<T> && sizeof(T) >= 4,
@@ -147,7 +165,7 @@ struct Scatter : detail::Indexed<Dim> {
                 "streamlib: a Scatter's edge is Edge::fault or Edge::wrap");
 
   template <detail::Operand... I>
-  constexpr detail::Scattered<T> operator()(const I&... indices) const {
+  constexpr const detail::Scattered<T> operator()(const I&... indices) const {
     detail::Target target{this->port};
     for (const detail::Value& index : detail::index_values<Dim>(indices...)) target.operands[target.rank++] = index;
     detail::Scattered<T> element;
@@ -155,12 +173,12 @@ struct Scatter : detail::Indexed<Dim> {
     return element;
   }
   template <detail::Operand I>
-  constexpr detail::Scattered<T> operator[](const I& index) const {
+  constexpr const detail::Scattered<T> operator[](const I& index) const {
     return (*this)(index);
   }
   template <int Rank, class I>
     requires(Rank > 1)
-  constexpr detail::Scattered<T> operator[](const Index<Rank, I>& at) const {
+  constexpr const detail::Scattered<T> operator[](const Index<Rank, I>& at) const {
     return std::apply(*this, std::to_array(at.axes));
   }
 };

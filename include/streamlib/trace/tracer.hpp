@@ -31,7 +31,7 @@ class Tracer {
     for (int i = 0; i < count; ++i)
       if (operands[i].probe != nullptr) meet(*operands[i].probe);
     if (muted_ != 0) return {this, nullptr, 0, what.type};
-    if (what.op >= Op::store && what.op <= Op::print) has_effects_ = true, ++effect_count_;
+    if (what.op >= Op::store && what.op <= Op::print) begin_effect();
     Body& body = *body_;
     if (body.cursor == body.path.size) extend_path(what, operands, count);
     const int id = body.path.at[body.cursor++].node;
@@ -63,8 +63,9 @@ class Tracer {
   }
 
   /// Traces a body of its own: its paths add to the caller's instead of multiplying them. The body may change nothing
-  /// of its caller's but `outputs`, which each run finds as they were.
-  constexpr void nested(const List<Value*>& outputs, const auto& run) {
+  /// of its caller's but `changed` and the bound variables, which each run finds as they were.
+  constexpr void nested(const List<Value*>& changed, const auto& run) {
+    const List<Value*> outputs = with_bound_variables(changed);
     if (muted_ != 0) return take_results(outputs, nullptr);
     const bool is_new = body_->cursor == body_->path.size;
     // A probe that was met in there must be met again on replay.
@@ -81,6 +82,22 @@ class Tracer {
     const Inner& inner = inner_.at[~body_->path.at[body_->cursor++].node];
     if (inner.has_effects) has_effects_ = true, ++effect_count_;
     take_results(outputs, muted_ != 0 ? nullptr : &inner);
+  }
+
+  /// The variables that stand in for an Out in the calls that are open. Any body or loop in there may assign them.
+  List<Value*> bound_variables;
+
+  constexpr List<Value*> with_bound_variables(const List<Value*>& values) const {
+    List<Value*> all;
+    for (Value* value : values) all.push(value);
+    for (Value* value : bound_variables) all.push(value);
+    return all;
+  }
+
+  /// Whether an effect is to happen. After one, the round of a loop of literals can no longer be dropped.
+  constexpr bool begin_effect() {
+    if (muted_ == 0) has_effects_ = true, ++effect_count_;
+    return muted_ == 0;
   }
 
   /// Hands this tracer to a loop of literals. If nothing has had an effect yet, its round is dropped, not peeled.

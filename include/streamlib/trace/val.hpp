@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <type_traits>
 
 #include <streamlib/core/element.hpp>
@@ -20,6 +21,17 @@ inline constexpr bool needs_cast = std::is_floating_point_v<From> && !std::is_sa
 
 template <class From, class To>
 inline constexpr bool is_test = std::is_same_v<To, bool> && !std::is_same_v<From, bool>;
+
+/// An unscoped enumeration, which C++ promotes to an integer.
+template <class E>
+concept Enumeration = std::is_enum_v<E> && std::is_convertible_v<E, int>;
+
+template <class V>
+constexpr void refuse_to_change_a_constant() {
+  static_assert(never<V>,
+                "streamlib: this value is read-only. Pass what a loop changes as its trailing arguments; write to a "
+                "Scatter, not a Gather; assign array[traced] as a whole, not by field");
+}
 
 template <Scalar To, Scalar From>
 constexpr Value converted(const Value& value) {
@@ -47,10 +59,19 @@ struct Val<T> {
   constexpr explicit(detail::is_test<U, T>) Val(U plain)
       : value{nullptr, nullptr, detail::to_bits(detail::convert<T>(plain)), detail::type_of<T>} {}
 
-  template <detail::Scalar U>
-    requires(!std::is_same_v<U, T>)
-  constexpr explicit(detail::needs_cast<U, T> || detail::is_test<U, T>) Val(const Val<U>& other)
+  template <detail::Enumeration E>
+  constexpr explicit(std::is_same_v<T, bool>) Val(E enumerator) : Val(+enumerator) {}
+
+  // It takes the operand's own type, or the cast of an In would go to the conversion below that refuses.
+  template <class V, detail::Scalar U = typename V::Plain>
+    requires(!std::is_same_v<U, T> && std::is_base_of_v<Val<U>, V>)
+  constexpr explicit(detail::needs_cast<U, T> || detail::is_test<U, T>) Val(const V& other)
       : value(detail::converted<T, U>(other.value)) {}
+
+  template <class Later = T>
+  constexpr void operator=(const Val&) const {
+    detail::refuse_to_change_a_constant<Later>();
+  }
 
   /// Branches: the kernel is traced both ways from here.
   constexpr explicit(!std::is_same_v<T, bool>) operator bool() const {
@@ -140,3 +161,7 @@ constexpr void meet_probes(Tracer& tracer, const V& val) {
 
 }  // namespace detail
 }  // namespace streamlib
+
+// Without this, every limit would silently be 0.
+template <class T>
+struct std::numeric_limits<streamlib::Val<T>> : std::numeric_limits<T> {};

@@ -76,7 +76,7 @@ template <class T, int N>
 std::integral_constant<int, N> width_of(const Val<Vec<T, N>>*);
 template <Scalar T, int N>
 std::integral_constant<int, N> width_of(const Vec<T, N>*);
-std::integral_constant<int, 0> width_of(const void*);
+std::integral_constant<int, 0> width_of(...);
 
 /// The number of components of a plain or traced Vec, and 0 for anything else.
 template <class A>
