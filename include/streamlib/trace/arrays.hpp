@@ -85,8 +85,14 @@ struct TracedArray : Vec<Val<T>, N> {
     int i = 0;
     (((*this)[i++] = items), ...);
   }
+
+  /// Making one is a call, or GCC would run the `++x` of `{x, ++x}` before it copies the first `x`.
+  struct Item : Val<T> {
+    using Val<T>::Val;
+    constexpr Item(const Val<T>& value) : Val<T>(value) {}
+  };
   /// As for a plain array, the entries that braces leave out are zero.
-  constexpr TracedArray(std::initializer_list<Val<T>> items) : Entries{} {
+  constexpr TracedArray(std::initializer_list<Item> items) : Entries{} {
     int i = 0;
     for (const Val<T>& item : items) (*this)[i++] = item;
   }
