@@ -15,14 +15,14 @@ namespace vector_math {
 template <MathFunction f, class T>
 Batch<T> cheap(Batch<T> a, Batch<T> b, Batch<T> c) {
   using enum MathFunction;
-  const Batch<T> sign = xsimd::bitofsign(a);  // without SSE4.1, xsimd's rounding loses the sign of zero
+  const Batch<T> sign = xsimd::bitofsign(a);
   if constexpr (f == abs) return xsimd::abs(a);
   if constexpr (f == copysign) return xsimd::copysign(a, b);
-  if constexpr (f == floor) return xsimd::floor(a) | sign;
-  if constexpr (f == ceil) return xsimd::ceil(a) | sign;
-  if constexpr (f == trunc) return xsimd::trunc(a) | sign;
-  if constexpr (f == round) return xsimd::trunc(xsimd::abs(a) + either<T>(0.5 - 0x1p-25, 0.5 - 0x1p-54)) | sign;
-  if constexpr (f == rint) return xsimd::nearbyint(a) | sign;
+  if constexpr (f == floor) return rounded_down(a);
+  if constexpr (f == ceil) return -rounded_down(-a) | sign;  // xsimd 8 negates zero to zero on AVX-512
+  if constexpr (f == trunc) return rounded_down(xsimd::abs(a)) | sign;
+  if constexpr (f == round) return rounded_down(xsimd::abs(a) + either<T>(0.5 - 0x1p-25, 0.5 - 0x1p-54)) | sign;
+  if constexpr (f == rint) return xsimd::nearbyint(a);
   if constexpr (f == sqrt) return square_root(a);
   if constexpr (f == fma) return fused(a, b, c);
 }
@@ -51,9 +51,10 @@ Attempt<T> attempt(Batch<T> a, Batch<T> b) {
     const Batch<T> value = xsimd::hypot(a, b);
     return {value, within(value, either<T>(0x1p-50, 0x1p-480), root_of_max) | ((a == zero) & (b == zero))};
   }
-  if constexpr (f == exp) return {xsimd::exp(a), up_to(exp_limit<T>) | underflows(either<T>(104, 746))};
-  if constexpr (f == exp2) return {xsimd::exp2(a), up_to(either<T>(125, 1021)) | underflows(either<T>(150, 1075))};
-  if constexpr (f == expm1) return {keeping_sign(xsimd::expm1(a)), a < Batch<T>(exp_limit<T>)};
+  if constexpr (f == exp) return {xsimd::exp(tamed(a)), up_to(exp_limit<T>) | underflows(either<T>(104, 746))};
+  if constexpr (f == exp2)
+    return {xsimd::exp2(tamed(a)), up_to(either<T>(125, 1021)) | underflows(either<T>(150, 1075))};
+  if constexpr (f == expm1) return {keeping_sign(xsimd::expm1(tamed(a))), a < Batch<T>(exp_limit<T>)};
   if constexpr (f == log) return {xsimd::log(a), not_subnormal()};
   if constexpr (f == log2) return {xsimd::log2(a), not_subnormal()};
   if constexpr (f == log10) return {xsimd::log10(a), not_subnormal()};
@@ -65,9 +66,9 @@ Attempt<T> attempt(Batch<T> a, Batch<T> b) {
   if constexpr (f == atan) return {xsimd::atan(a)};
   if constexpr (f == atan2)
     return {xsimd::atan2(a, b), up_to(Limits::max()) & within(xsimd::abs(b), Limits::min(), root_of_max)};
-  if constexpr (f == sinh) return {xsimd::sinh(a), up_to(exp_limit<T>)};
-  if constexpr (f == cosh) return {xsimd::cosh(a), up_to(exp_limit<T>)};
-  if constexpr (f == tanh) return {xsimd::tanh(a)};
+  if constexpr (f == sinh) return {xsimd::sinh(tamed(a)), up_to(exp_limit<T>)};
+  if constexpr (f == cosh) return {xsimd::cosh(tamed(a)), up_to(exp_limit<T>)};
+  if constexpr (f == tanh) return {xsimd::tanh(tamed(a)), size >= zero};
   if constexpr (f == asinh) return {xsimd::asinh(a), up_to(root_of_max)};
   if constexpr (f == acosh) return {xsimd::acosh(a), within(a, T{1}, root_of_max)};
   if constexpr (f == atanh) return {xsimd::atanh(a), up_to(1)};
@@ -75,7 +76,7 @@ Attempt<T> attempt(Batch<T> a, Batch<T> b) {
   if constexpr (f == erfc) return complementary_error(a);
   // xsimd's gamma functions loop once for each unit of an operand, so only trusted lanes may reach them.
   if constexpr (f == tgamma || f == lgamma) {
-    const Mask<T> trusted = f == tgamma ? within(a, 1 / root_of_max, T{33}) : within(a, either<T>(6.5, 3), root_of_max);
+    const Mask<T> trusted = f == tgamma ? within(a, 1 / root_of_max, T{33}) : within(a, either<T>(6.5, 3), T{0x1p30});
     const Batch<T> x = xsimd::select(trusted, a, Batch<T>(T{7}));
     if constexpr (f == tgamma) return {xsimd::tgamma(x), trusted};
     if constexpr (f == lgamma) return {xsimd::lgamma(x), trusted};

@@ -98,6 +98,24 @@ Batch<T> square_root(Batch<T> x) {
   return xsimd::sqrt(x);
 }
 
+/// Without SSE4.1, xsimd's goes through integers, which overflow and have no negative zero.
+template <class T>
+Batch<T> rounded_down(Batch<T> x) {
+#if defined(__SSE4_1__)
+  return xsimd::floor(x);
+#else
+  const Batch<T> nearest = xsimd::nearbyint(x);
+  return xsimd::select(nearest > x, nearest - T{1}, nearest);
+#endif
+}
+
+/// xsimd's exponentials cast their operand to an integer, so NaN and all that is far out of range become +-2048.
+template <class T>
+Batch<T> tamed(Batch<T> x) {
+  const Batch<T> limit(T{2048});
+  return xsimd::select(xsimd::abs(x) < limit, x, xsimd::copysign(limit, x));
+}
+
 /// The number high + low, which has twice the digits of T.
 template <class T>
 struct Extended {

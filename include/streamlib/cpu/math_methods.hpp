@@ -96,7 +96,7 @@ Attempt<T> power(Batch<T> a, Batch<T> b) {
   const Batch<T> zero(T{0});
   const Extended<T> log = extended_log(xsimd::abs(a));
   const Extended<T> product = exact_product(b, log.high);
-  const Batch<T> rough = xsimd::exp(product.high);
+  const Batch<T> rough = xsimd::exp(tamed(product.high));
   const Batch<T> value = rough + rough * (product.low + b * log.low);
 
   const Mask<T> whole = xsimd::nearbyint(b) == b;
@@ -123,7 +123,7 @@ template <class T>
 Attempt<T> complementary_error(Batch<T> a) {
   constexpr T centre = either<T>(2, 3);
   const Batch<T> zero_from(either<T>(10.1, 27.3));
-  const Batch<T> x = xsimd::min(xsimd::abs(a), zero_from);
+  const Batch<T> x = xsimd::select(xsimd::abs(a) < zero_from, xsimd::abs(a), zero_from);
   const Batch<T> reciprocal = T{1} / (x + centre);
   const Batch<T> ratio = (x + x) * reciprocal - T{1};
   Batch<T> scaled = reciprocal;
