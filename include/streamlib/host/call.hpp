@@ -5,7 +5,7 @@
 
 #include <streamlib/cpu/task.hpp>
 #include <streamlib/host/region.hpp>
-#include <streamlib/opencl/emit/sweep.hpp>
+#include <streamlib/opencl/launch/stored_sweep.hpp>
 
 namespace streamlib::detail {
 

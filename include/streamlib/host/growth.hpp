@@ -9,13 +9,16 @@ class Growth final : public AppendTarget {
  public:
   explicit Growth(Region& stream) : stream_(&stream) {}
 
+  std::int64_t spare_room() const override {
+    return static_cast<std::int64_t>(stream_->storage->memory.bytes()) / stream_->element_size - stream_->size();
+  }
+
   Placement reserve(std::int64_t count) override {
     Storage& storage = *stream_->storage;
     const int element_size = stream_->element_size;
-    const std::int64_t size = stream_->size(),
-                       capacity = static_cast<std::int64_t>(storage.memory.bytes()) / element_size;
+    const std::int64_t size = stream_->size();
     larger_ = {};
-    if (size + count <= capacity) return {storage.memory.handle(), size, {1, 1, 1, count}};
+    if (count <= spare_room()) return {storage.memory.handle(), size, {1, 1, 1, count}};
     if (storage.is_pinned)
       fail("cannot append to a stream whose buffer was handed out: growing would replace the buffer");
     const std::int64_t ample = least(2 * size, storage.backend.limits.max_allocation / element_size / 4);

@@ -6,6 +6,7 @@
 #include <streamlib/cpu/sweep.hpp>
 #include <streamlib/host/check.hpp>
 #include <streamlib/host/growth.hpp>
+#include <streamlib/host/launch_activity.hpp>
 #include <streamlib/host/second_buffer.hpp>
 #include <streamlib/host/transfer.hpp>
 #include <streamlib/opencl/launch/sweep.hpp>
@@ -91,9 +92,7 @@ inline void reset_idle_reductions(const Call& call) {
   }
 }
 
-/// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
-[[gnu::noinline]] inline void launch(const Call& call, int step = 0, bool wants_results = true) {
-  if (call.domain.empty()) return reset_idle_reductions(call);
+inline void launch_instances(const Call& call, int step, bool wants_results) {
   std::vector<LaunchArgument> arguments(call.count());
   std::vector<Region> copies;
   std::vector<SecondBuffer> second_buffers;
@@ -129,6 +128,12 @@ inline void reset_idle_reductions(const Call& call) {
   for (SecondBuffer& buffer : second_buffers) buffer.flip(), buffer.finish();
   reset_idle_reductions(call);
   faults.close(waits);
+}
+
+/// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
+[[gnu::noinline]] inline void launch(const Call& call, int step = 0, bool wants_results = true) {
+  if (call.domain.empty()) return reset_idle_reductions(call);
+  perform(*call.backend, [&] { launch_instances(call, step, wants_results); }, [&] { return activity_of({&call, 1}); });
 }
 
 }  // namespace streamlib::detail

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/plan/collect.hpp>
 
 namespace streamlib::detail {
 
@@ -10,8 +10,10 @@ namespace streamlib::detail {
 constexpr int sweep_unroll(const Program& program) {
   if (program.traits.has_loops || program.traits.cost > 160) return 1;
   int words = 0;
-  for (const Node& node : program) words += node.op == Op::tap ? (size_of(node.type) + 3) / 4 : 0;
-  const int limit = program.traits.rank > 1 && program.traits.cost < 40 ? 8 : 4;
+  for (const Node& node : program)
+    words += node.op == Op::tap || node.op == Op::push ? (size_of(node.type) + 3) / 4 : 0;
+  const bool only_collects = collects(program) && !(uses(program, Role::append) && private_bin_count(program) != 0);
+  const int limit = program.traits.cost >= 40 ? 4 : program.traits.rank > 1 ? 8 : only_collects ? 16 : 4;
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(limit, most(1, 64 / most(1, words))))));
 }
 

@@ -16,7 +16,7 @@ class Helpers {
   STREAMLIB_COLD constexpr Text redirected(Edge edge, bool is_wide, Piece index, Piece extent) {
     const char* type = is_wide ? "long" : "Offset";
     const Text name("$0_$1", {edge_names[static_cast<int>(edge)], is_wide ? "long" : "index"});
-    if (is_new(2 * static_cast<int>(edge) + (is_wide ? 1 : 0))) {
+    if (is_new(name)) {
       text_.line("$0 $1($0 i, $0 n) {", {type, name});
       if (edge == Edge::clamp) {
         text_.line("return clamp(i, ($0)0, n - 1);", {type});
@@ -43,7 +43,7 @@ class Helpers {
 
   /// Makes `report(fault, fault_tag, node, index..., extents...)` available. The first fault wins.
   STREAMLIB_COLD constexpr void use_report() {
-    if (!is_new(20)) return;
+    if (!is_new("report")) return;
     text_.line("void report(global long* fault, int tag, int node, long4 index, long4 extents) {");
     text_.line("if (atomic_xchg((volatile global int*)fault, 1) != 0) return;");
     text_.line("fault[1] = tag;");
@@ -54,17 +54,17 @@ class Helpers {
   }
 
   /// The function that makes an atomic update and returns the old value.
-  STREAMLIB_COLD constexpr Text atomic(Update update, Type type) {
+  STREAMLIB_COLD constexpr Text atomic(Update update, Type type, const char* space = "global") {
     const char* prefix = size_of(type) == 8 ? "atom" : "atomic";
     const char* what = update_names[static_cast<int>(update)];
     if (!is_floating(type)) return Text("$0_$1", {prefix, what});
-    Text name("$0_$1", {what, detail::name_of(type)});
-    if (!is_new(32 + 2 * static_cast<int>(update) + size_of(type) / 8)) return name;
-    const Pieces pieces{detail::name_of(type), unsigned_name(type), prefix, name};
-    text_.line(update == Update::compare_exchange ? "$0 $3(global $0* to, $0 expected, $0 value) {"
-                                                  : "$0 $3(global $0* to, $0 value) {",
+    Text name("$0_$1_$2", {space, what, detail::name_of(type)});
+    if (!is_new(name)) return name;
+    const Pieces pieces{detail::name_of(type), unsigned_name(type), prefix, name, space};
+    text_.line(update == Update::compare_exchange ? "$0 $3($4 $0* to, $0 expected, $0 value) {"
+                                                  : "$0 $3($4 $0* to, $0 value) {",
                pieces);
-    text_.line("volatile global $1* bits = (volatile global $1*)to;", pieces);
+    text_.line("volatile $4 $1* bits = (volatile $4 $1*)to;", pieces);
     if (update == Update::exchange) {
       text_.line("return as_$0($2_xchg(bits, as_$1(value)));", pieces);
     } else if (update == Update::compare_exchange) {
@@ -86,6 +86,9 @@ class Helpers {
     return name;
   }
 
+  /// Where to write the helper of this name, or null if it is there already.
+  constexpr Text* define(Piece name) { return is_new(name) ? &text_ : nullptr; }
+
   /// The top of a source file, for kernels with these traits.
   STREAMLIB_COLD constexpr Text preamble(const Traits& traits) const {
     Text text;
@@ -105,14 +108,24 @@ class Helpers {
   }
 
  private:
-  constexpr bool is_new(int helper) {
-    const bool was_used = (used_ >> helper & 1) != 0;
-    used_ |= std::uint64_t{1} << helper;
-    return !was_used;
+  constexpr bool is_new(Piece name) {
+    std::uint64_t key = 0;
+    for (int i = 0; name.number < 0 ? name.characters[i] != 0 : i < name.number; ++i)
+      key = key * 131 + static_cast<std::uint64_t>(name.characters[i]);
+    for (const std::uint64_t known : defined_)
+      if (known == key) return false;
+    defined_.push(key);
+    return true;
   }
 
   Text text_;
-  std::uint64_t used_ = 0;
+  List<std::uint64_t> defined_;  // Hashes of names.
 };
+
+/// A work-group folds in two short passes over rows of RAKE values, which takes few barriers and assumes no wave width.
+inline constexpr const char* rake_source = "#define RAKE (GROUP < 16 ? GROUP : 16)\n\n";
+constexpr void use_rake(Helpers& helpers) {
+  if (Text* text = helpers.define("RAKE")) text->add(rake_source);
+}
 
 }  // namespace streamlib::detail::opencl

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <streamlib/opencl/emit/arithmetic.hpp>
-#include <streamlib/opencl/emit/helpers.hpp>
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/opencl/emit/bins.hpp>
+#include <streamlib/opencl/emit/pushes.hpp>
+#include <streamlib/opencl/emit/totals.hpp>
 
 namespace streamlib::detail::opencl {
 
@@ -37,9 +38,25 @@ struct Location {
   }
 };
 
+/// Calls `visit(type, name, address)` for each variable that an instance collects in. Its caller holds them.
+constexpr void for_each_collector(const Program& program, const auto& visit) {
+  for (const int id : find_totals(program)) {
+    const Text name("part$0_$1", {program.nodes[id].argument, program.nodes[id].field});
+    visit(stored_name(program.nodes[id].type), name, Text("&$0", {name}));
+  }
+  for (int i = 0; i < program.parameter_count; ++i) {
+    if (program.parameters[i].role == Role::append)
+      for_each_push_variable(program, i, [&](Piece type, Piece name) { visit(type, name, Text("$0 + k", {name})); });
+    if (!has_private_bins(program, i)) continue;
+    const Text name("bins$0", {i});
+    visit(Text("local $0", {detail::name_of(program.nodes[first_use(program, Op::scatter, i)].type)}), name, name);
+  }
+}
+
 /// Writes one instance of a kernel as an OpenCL C function. Its caller loads the taps, so that it can load those of
 /// many instances at once, or keep them in registers from step to step. The parameters are, in order:
-/// `bindings()`, the coordinates, the taps, and, in a tile, a pointer for each stored leaf and `owned`.
+/// `bindings()`, the coordinates, the taps, and then, in a tile, a pointer for each stored leaf and `owned`, or else
+/// pointers to what it collects in.
 class InstanceWriter {
  public:
   /// In a tile, an instance may repeat a neighbour's work. Only one that is `owned` scatters and reports.
@@ -49,7 +66,13 @@ class InstanceWriter {
     for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
     code_.line("{");
     if (can_fault_ && program.traits.has_loops) code_.line("bool has_faulted = false;");
-    for (int id = 0; id < program.size; ++id) write(id, program.nodes[id]);
+    if (is_in_tile && uses(program, Role::reduction)) {
+      const List<bool> is_needed = needed_without_reductions(program);
+      for (int id = 0; id < program.size; ++id)
+        if (is_needed.at[id]) write(id, program.nodes[id]);
+    } else {
+      for (int id = 0; id < program.size; ++id) write(id, program.nodes[id]);
+    }
     code_.line("}");
   }
 
@@ -66,6 +89,8 @@ class InstanceWriter {
       if (program_.nodes[id].op == Op::tap) list.add(", $0 v$1", {type_name(id), id});
     for (const int id : stores_)
       list.add(", $0* out$1_$2", {type_name(id), program_.nodes[id].argument, program_.nodes[id].field});
+    if (!is_in_tile_)
+      for_each_collector(program_, [&](Piece type, Piece name, Piece) { list.add(", $0* $1", {type, name}); });
     return Text("$0__attribute__((always_inline))\nvoid $1($2$3) $4\n",
                 {tables_, name_, list, is_in_tile_ ? ", bool owned" : "", code_});
   }
@@ -107,10 +132,15 @@ class InstanceWriter {
       case Op::store:
         return write_store(id, node);
       case Op::push:
+        return continues(node) ? void() : write_push(code_, program_, id, helpers_, bindings_);
       case Op::combine:
-        return;
+        return code_.line("*part$0_$1 = $2(*part$0_$1, v$3);",
+                          {node.argument, node.field,
+                           fold_function(helpers_, program_.parameters[node.argument].fold, node.type), node.in[0]});
       case Op::print:
-        if (!continues(node)) code_.line("$0;", {print_call(program_, id)});
+        if (continues(node)) return;
+        if (uses(program_, Role::append)) add_once(bindings_, Binding::of(Extra::is_rerun));
+        code_.line(uses(program_, Role::append) ? "if (!is_rerun) $0;" : "$0;", {print_call(program_, id)});
         return;
       default:
         if (node.may_fault) return write_division(id, node);
@@ -140,10 +170,8 @@ class InstanceWriter {
   }
 
   STREAMLIB_COLD constexpr void write_lookup(int id, const Node& node) {
-    int first = 0;  // The first node to read this table declares it.
-    while (static_cast<const Instruction&>(program_.nodes[first]) != node) ++first;
-    const Text name("$0_table$1", {name_, first});
-    if (first == id) {
+    const Text name("$0_table$1_$2", {name_, node.immediate, type_name(id)});
+    if (helpers_.define(name) != nullptr) {
       const std::uint64_t* words = program_.pool + node.immediate;
       tables_.add("constant $0 $1[] = {", {stored_name(node.type), name});
       for (std::uint64_t i = 0; i < words[0]; ++i)
@@ -200,18 +228,21 @@ class InstanceWriter {
     Text values;
     for (int i = parameter.rank; i < node.count; ++i) values.item(", ", "v$0", {node.in[i]});
     Text effect("$0 = $1", {leaf, values});
-    if (update != Update::store) effect = Text("$0(&$1, $2)", {helpers_.atomic(update, node.type), leaf, values});
-    if (is_used(id))
+    if (!is_in_tile_ && has_private_bins(program_, node.argument)) {
+      const int size = size_of(node.type);
+      Text position = position_text(node.argument, parameter.rank, at.coordinates);
+      if (parameter.scalar == Type::none)
+        position = Text("(long)($0) * $1 + $2", {position, parameter.element_size / size, node.field / size});
+      effect = Text("$0((global $1*)a$2, $3, $4, bins$2, $5)",
+                    {bins_function(helpers_, program_, node), type_name(id), node.argument, position, values,
+                     use(Binding::of(Extra::spread, node.argument))});
+    } else if (update != Update::store) {
+      effect = Text("$0(&$1, $2)", {helpers_.atomic(update, node.type), leaf, values});
+    }
+    if (is_result_used(program_, id))
       define(id, Text(condition.empty() ? "$1" : "$0 ? $1 : 0", {condition, effect}));
     else
       code_.line(condition.empty() ? "$1;" : "if ($0) $1;", {condition, effect});
-  }
-
-  constexpr bool is_used(int id) const {
-    for (int user = id + 1; user < program_.size && program_.traits.uses_atomic_results; ++user)
-      for (int i = 0; i < program_.nodes[user].count; ++i)
-        if (program_.nodes[user].in[i] == id) return true;
-    return false;
   }
 
   /// Calls `visit` with each node of this operation in the run that starts at `from`.

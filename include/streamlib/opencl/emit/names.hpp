@@ -58,15 +58,34 @@ STREAMLIB_COLD constexpr Text literal_text(Type type, std::uint64_t bits) {
   return Text("as_$0(0x$1$2)", {name_of(type), hexadecimal(bits, 2 * size), size == 4 ? "u" : "ul"});
 }
 
+/// What only a kernel that collects is passed. Buffers come first.
+enum class Extra : std::uint8_t {
+  partials,
+  ledger,
+  spill,
+  links,
+  room,
+  spread,
+  is_rerun,
+  tile_count,
+  rounds,
+  partial_count
+};
+inline constexpr const char* extra_names[]{"partials",   "a$0_ledger", "a$0_spill",  "a$0_links", "a$0_room",
+                                           "a$0_spread", "is_rerun",   "tile_count", "rounds",    "partial_count"};
+inline constexpr const char* extra_types[]{"global ulong*", "global uint*", "global $0*", "global uint*", "uint",
+                                           "int",           "int",          "Count",      "Count",        "Count"};
+
 /// A scalar or a buffer that the host passes to a kernel.
 struct Binding {
-  enum What : std::uint8_t { buffer, start, stride, extent, value, step, fault_record, fault_tag, grid };
+  enum What : std::uint8_t { buffer, start, stride, extent, value, step, fault_record, fault_tag, grid, extra };
 
   What what;
   int argument = 0;  ///< For `grid`, which of its numbers.
-  int detail = 0;    ///< The axis, or a value's field.
+  int detail = 0;    ///< The axis, a value's field, or which Extra.
   Type type = Type::none;
 
+  static constexpr Binding of(Extra which, int argument = 0) { return {extra, argument, static_cast<int>(which)}; }
   friend constexpr bool operator==(const Binding&, const Binding&) = default;
 };
 
@@ -85,6 +104,7 @@ inline constexpr const char* grid_names[]{"begin",  "end",   "inside_begin", "in
                                           "origin", "shift", "tiles",        "first_group"};
 
 STREAMLIB_COLD constexpr Text name_of(const Binding& binding) {
+  if (binding.what == Binding::extra) return Text(extra_names[binding.detail], {binding.argument});
   constexpr const char* patterns[]{"a$0",  "a$0_start", "a$0_$1",    "a$0_n$1", "a$0_$2",
                                    "step", "fault",     "fault_tag", "$3_$1"};
   const bool is_grid = binding.what == Binding::grid;
@@ -96,6 +116,8 @@ STREAMLIB_COLD constexpr Text name_of(const Binding& binding) {
 /// Its type in a list of parameters.
 STREAMLIB_COLD constexpr Text type_text(const Program& program, const Binding& binding) {
   if (binding.what == Binding::fault_record) return Text("global long*");
+  if (binding.what == Binding::extra)
+    return Text(extra_types[binding.detail], {pointee_name(program.parameters[binding.argument])});
   if (binding.what != Binding::buffer) return Text(binding.type == Type::none ? "Offset" : stored_name(binding.type));
   const Parameter& parameter = program.parameters[binding.argument];
   return Text("global $0$1* RESTRICT", {is_output(parameter.role) ? "" : "const ", pointee_name(parameter)});

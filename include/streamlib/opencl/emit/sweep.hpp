@@ -9,7 +9,8 @@ namespace streamlib::detail::opencl {
 constexpr bool spills_scalars(int binding_count) { return binding_count > 128; }
 
 constexpr bool is_buffer(const Binding& binding) {
-  return binding.what == Binding::buffer || binding.what == Binding::fault_record;
+  return binding.what == Binding::buffer || binding.what == Binding::fault_record ||
+         (binding.what == Binding::extra && binding.detail <= static_cast<int>(Extra::links));
 }
 
 /// Writes the kernel that runs one launch: each work-item runs a few instances.
@@ -22,8 +23,13 @@ class SweepWriter {
         instance_("instance", program, rank, false, helpers_) {
     code_.line("{");
     bind_arguments();
-    find_coordinates();
-    run_instances();
+    if (collects(program)) {
+      collect_tiles();
+    } else {
+      code_.line("Count tile = $0 + get_group_id(0);", {grid(first_group, last_axis)});
+      find_coordinates();
+      run_instances();
+    }
     code_.line("}");
   }
 
@@ -56,7 +62,7 @@ class SweepWriter {
     for (int i = 0; i < program_.parameter_count; ++i) {
       const Parameter& parameter = program_.parameters[i];
       const bool is_array = parameter.is_used && (is_elementwise(parameter.role) || parameter.rank > 0);
-      if (!is_array && !parameter.is_on_device) continue;
+      if (!parameter.is_on_device && (!parameter.is_used || parameter.role == Role::value)) continue;
       bindings_.push({Binding::buffer, i});
       bindings_.push({Binding::start, i, 0, Type::i64});
       code_.line(parameter.scalar != Type::none ? "a$0 += a$0_start;" : "a$0 += a$0_start * $1;",
@@ -77,9 +83,69 @@ class SweepWriter {
     }
   }
 
+  /// A work-group that collects runs several tiles in a row.
+  STREAMLIB_COLD constexpr void collect_tiles() {
+    const TotalsWriter totals(program_, helpers_);
+    const PushesWriter pushes(program_, unroll_, helpers_);
+    const BinsWriter bins(program_, helpers_);
+    totals.begin_group(code_), pushes.begin_group(code_), bins.begin_group(code_);
+    add_once(bindings_, Binding::of(Extra::rounds));
+    add_once(bindings_, Binding::of(Extra::tile_count));
+    code_.line("const Count first_tile = get_group_id(0) * rounds, last_tile = min(first_tile + rounds, tile_count);");
+    code_.line("for (Count next_tile = first_tile; next_tile < last_tile; ++next_tile) {");
+    code_.line("Count tile = next_tile;");
+    totals.begin_tile(code_), pushes.begin_tile(code_);
+    if (uses(program_, Role::append)) {
+      run_instances_in_order();
+    } else {
+      find_coordinates();
+      run_instances();
+    }
+    totals.end_tile(code_), pushes.end_tile(code_, bindings_);
+    code_.line("}");
+    bins.end_group(code_), pushes.end_group(code_), totals.end_group(code_, bindings_);
+  }
+
+  /// A tile is a run of the domain in index order. Instances past the end load what the last one does, and stay idle.
+  STREAMLIB_COLD constexpr void run_instances_in_order() {
+    Text size;
+    for (int axis = first_axis(rank_); axis < max_rank; ++axis) {
+      code_.line("const Count n$0 = $1 - $2;", {axis_names[axis], grid(domain_end, axis), grid(domain_begin, axis)});
+      size.item(" * ", "n$0", {axis_names[axis]});
+    }
+    code_.line("const Count first = tile * (GROUP * $0) + get_local_id(0), last = $1 - 1;", {unroll_, size});
+    const auto open = [&] {
+      code_.line("#pragma unroll");
+      code_.line("for (int k = 0; k < $0; ++k) {", {unroll_});
+      code_.line("Count rest = min(first + k * GROUP, last);");
+      for (int axis = last_axis; axis >= first_axis(rank_); --axis) {
+        code_.line(axis == first_axis(rank_) ? "const Offset $0 = $1 + rest;" : "const Offset $0 = $1 + rest % n$0;",
+                   {axis_names[axis], grid(domain_begin, axis)});
+        if (axis != first_axis(rank_)) code_.line("rest /= n$0;", {axis_names[axis]});
+      }
+    };
+    load_taps(open, false);
+    open();
+    code_.line("if (first + k * GROUP > last) continue;");
+    call([](int id, const Node&) { return Text("tap$0[k]", {id}); });
+    code_.line("}");
+  }
+
+  /// Gets the loads of all the work-item's instances under way, in a loop that `open` begins.
+  constexpr void load_taps(const auto& open, bool is_inside) {
+    bool has_taps = false;
+    for_each_tap([&](int id, const Node& node) {
+      has_taps = true;
+      code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_});
+    });
+    if (!has_taps) return;
+    open();
+    for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, is_inside)}); });
+    code_.line("}");
+  }
+
   /// Finds the work-item's first instance. The coordinate that its instances differ in is called `first`.
   STREAMLIB_COLD constexpr void find_coordinates() {
-    code_.line("Count tile = $0 + get_group_id(0);", {grid(first_group, last_axis)});
     code_.line("Count item = get_local_id(0);");
     if (rank_ == 1)
       return code_.line("const Offset first = $0 + tile * (GROUP * $1) + item;",
@@ -130,6 +196,7 @@ class SweepWriter {
     for (const Binding& binding : instance_.bindings()) list.item(", ", "$0", {name_of(binding)});
     for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", axis_names[axis]);
     for_each_tap([&](int id, const Node& node) { list.add(", $0", {tap_value(id, node)}); });
+    for_each_collector(program_, [&](Piece, Piece, Piece address) { list.add(", $0", {address}); });
     code_.line("instance($0);", {list});
   }
 
@@ -145,27 +212,18 @@ class SweepWriter {
   }
 
   STREAMLIB_COLD constexpr void run_instances() {
-    bool has_taps = false, has_edges = false;
-    for_each_tap([&](int, const Node& node) {
-      has_taps = true, has_edges |= minds_edges(node, program_.parameters[node.argument]);
-    });
+    bool has_edges = false;
+    for_each_tap([&](int, const Node& node) { has_edges |= minds_edges(node, program_.parameters[node.argument]); });
     if (unroll_ > 1) {
       // Away from all edges nothing needs a test, and every load can be under way before the first instance runs.
       const Text last(rank_ == 1 ? "first + $0 * GROUP" : "first + $0", {unroll_ - 1});
       code_.line("if ($0) {",
                  {within(has_edges ? inside_begin : domain_begin, has_edges ? inside_end : domain_end, "first", last)});
-      if (has_taps) {
-        for_each_tap(
-            [&](int id, const Node& node) { code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_}); });
-        open_loop(true);
-        for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, true)}); });
-        code_.line("}");
-      }
+      load_taps([&] { open_loop(true); }, true);
       open_loop(true);
       call([](int id, const Node&) { return Text("tap$0[k]", {id}); });
       code_.line("}");
-      code_.line("return;");
-      code_.line("}");
+      code_.line("} else {");
     }
     const char* moving = axis_names[unrolled_axis(rank_)];
     if (unroll_ > 1)
@@ -182,7 +240,7 @@ class SweepWriter {
     });
     call([](int id, const Node&) { return Text("tap$0", {id}); });
     code_.line("}");
-    if (unroll_ > 1) code_.line("}");
+    if (unroll_ > 1) code_.line("}"), code_.line("}");
   }
 
   const Program& program_;
@@ -192,52 +250,6 @@ class SweepWriter {
   InstanceWriter instance_;
   List<Binding> bindings_;
   Text code_;
-};
-
-/// A sweep kernel as constants.
-struct SweepCode {
-  std::string_view source;
-  std::span<const Binding> bindings;
-  int unroll = 1;
-};
-
-/// `Holder::program`, written out during constant evaluation for launches of this rank.
-template <class Holder, int rank>
-struct StoredSweep {
-  // Writing once into ample room costs less than writing twice to learn the size.
-  static constexpr int room = [] {
-    int characters = 8192 + 768 * Holder::program.parameter_count + 32 * Holder::program.pool_size;
-    for (const Node& node : Holder::program)
-      characters += node.op >= Op::check_index && node.op <= Op::print ? 1280 : node.may_fault ? 320 : 128;
-    return characters;
-  }();
-  struct Written {
-    char source[room]{};
-    Binding bindings[64 + 12 * Holder::program.parameter_count + Holder::program.size]{};
-    int source_size = 0, binding_count = 0;
-  };
-  static constexpr Written written = [] {
-    const SweepWriter writer(Holder::program, rank);
-    const Text text = writer.source();
-    const char* characters = text.view().data();
-    Written result;
-    for (const int size = static_cast<int>(text.view().size()); result.source_size < size; ++result.source_size)
-      result.source[result.source_size] = characters[result.source_size];
-    for (const Binding& binding : writer.bindings()) result.bindings[result.binding_count++] = binding;
-    return result;
-  }();
-
-  template <class T, int size>
-  struct Exact {
-    T items[size + 1]{};
-    constexpr explicit Exact(const T* from) {
-      for (int i = 0; i < size; ++i) items[i] = from[i];
-    }
-  };
-  static constexpr Exact<char, written.source_size> source{written.source};
-  static constexpr Exact<Binding, written.binding_count> bindings{written.bindings};
-  static constexpr SweepCode code{
-      {source.items, written.source_size}, {bindings.items, written.binding_count}, sweep_unroll(Holder::program)};
 };
 
 }  // namespace streamlib::detail::opencl

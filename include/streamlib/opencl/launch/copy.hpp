@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <bit>
 
 #include <streamlib/opencl/launch/arguments.hpp>
 #include <streamlib/plan/sweep.hpp>
@@ -42,13 +41,12 @@ void copy(global const Unit* from, ARRAY(from), global Unit* to, ARRAY(to), long
 
 /// Queues a copy between arrays of any strides.
 inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to, int element_size) {
-  const int unit_bits = static_cast<int>(least(4, std::countr_zero(static_cast<unsigned>(element_size))));
-  const std::int64_t units = element_size >> unit_bits, count = to.size() * units;
+  const int unit = unit_size(element_size);
+  const std::int64_t units = element_size / unit, count = to.size() * units;
   const Variant variant{sweep_group_size(backend.limits), count >= std::int64_t{1} << 31 ? 1 : 0};
-  const std::array<int, 3> key{unit_bits, variant.is_wide, -1};
+  const std::array<int, 3> key{unit, variant.is_wide, -1};
   Executable& executable = backend.executable(as_key(key), [&]() -> KernelSource {
-    constexpr const char* unit_names[]{"uchar", "ushort", "uint", "ulong", "uint4"};
-    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_names[unit_bits]}).string(),
+    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_name(unit)}).string(),
             variant.group_size};
   });
 

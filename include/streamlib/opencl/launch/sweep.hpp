@@ -7,6 +7,16 @@
 
 namespace streamlib::detail::opencl {
 
+struct Sweep;
+
+/// A sweep kernel as constants.
+struct SweepCode {
+  std::string_view source;
+  std::span<const Binding> bindings;
+  int unroll = 1;
+  void (*launcher)(const Sweep&) = nullptr;
+};
+
 inline Variant sweep_variant(const Program& program, const Launch& launch, const DeviceLimits& limits) {
   Variant variant{sweep_group_size(limits), fits_int(launch.domain, dense_strides(launch.domain.extents())) ? 0 : 1};
   variant.has_aliases = launch.has_aliases ? 1 : 0;
@@ -19,22 +29,15 @@ inline Variant sweep_variant(const Program& program, const Launch& launch, const
   return variant;
 }
 
-/// Builds the kernel with the largest work-groups that the driver takes, and notes their size in `variant`.
 inline Executable& sweep_executable(OpenclBackend& backend, const Program& program, const SweepCode& code,
-                                    Variant& variant) {
-  for (;; variant.group_size /= 4) {
-    const struct {
-      const char* source;
-      Variant variant;
-    } key{code.source.data(), variant};
-    try {
-      return backend.executable(as_key(key), [&]() -> KernelSource {
-        return {std::string(code.source), "sweep", variant.options(), variant.group_size, program.traits.fast_math};
-      });
-    } catch (const Refused&) {
-      if (variant.group_size < 16) throw;
-    }
-  }
+                                    const Variant& variant) {
+  const struct {
+    const char* source;
+    Variant variant;
+  } key{code.source.data(), variant};
+  return backend.executable(as_key(key), [&]() -> KernelSource {
+    return {std::string(code.source), "sweep", variant.options(), variant.group_size, program.traits.fast_math};
+  });
 }
 
 /// Moves the scalars of a kernel with very many arguments into a buffer, which becomes its first argument.
@@ -49,28 +52,51 @@ STREAMLIB_COLD inline Memory spill_scalars(Backend& backend, std::vector<KernelA
   return memory;
 }
 
-/// Queues one launch over a domain that is not empty.
-inline void sweep(OpenclBackend& backend, const Program& program, const SweepCode& code, const Launch& launch) {
-  if (program.has(Role::append) || program.has(Role::reduction)) fail("Append and Reduction do not run on OpenCL yet");
-  Variant variant = sweep_variant(program, launch, backend.limits);
+/// A built sweep kernel, and how it covers the domain of one launch.
+struct Sweep {
+  OpenclBackend& backend;
+  const Program& program;
+  const SweepCode& code;
+  const Launch& launch;
+  Variant variant;
+  bool& has_run;
   Executable& executable = sweep_executable(backend, program, code, variant);
-  const SweepGrid grid = sweep_grid(launch.domain, launch.rank, variant.group_size, code.unroll);
-  const Box inside = interior_of(program, launch);
-  const std::int64_t groups = product(grid.tiles), most_at_once = max_groups(variant.group_size);
+  SweepGrid grid = sweep_grid(launch.domain, launch.rank, variant.group_size, code.unroll);
+  Box inside = interior_of(program, launch);
 
-  std::vector<KernelArgument> arguments;
-  arguments.reserve(code.bindings.size());
-  for (Axes first{}; first[last_axis] < groups; first[last_axis] += most_at_once) {
+  /// `extra` gives the arguments that only a kernel that collects has.
+  void enqueue(std::int64_t first_group, std::int64_t groups, FunctionRef<KernelArgument(const Binding&)> extra) const {
+    const Axes first{0, 0, 0, first_group};
     const Axes* numbers[]{&launch.domain.begin, &launch.domain.end, &inside.begin, &inside.end,
                           &grid.origin,         &grid.shifts,       &grid.tiles,   &first};
-    arguments.clear();
+    std::vector<KernelArgument> arguments(code.bindings.size());
+    KernelArgument* next = arguments.data();
     for (const Binding& binding : code.bindings)
-      arguments.push_back(binding.what == Binding::grid
-                              ? offset_argument((*numbers[binding.argument])[binding.detail], variant)
-                              : bound_argument(binding, launch, variant));
+      *next++ = binding.what == Binding::grid ? offset_argument((*numbers[binding.argument])[binding.detail], variant)
+                : binding.what == Binding::extra ? extra(binding)
+                                                 : bound_argument(binding, launch, variant);
     const Memory scalars =
         spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
-    backend.enqueue(executable, arguments, least(most_at_once, groups - first[last_axis]));
+    backend.enqueue(executable, arguments, groups);
+    has_run = true;
+  }
+};
+
+inline void plain_sweep(const Sweep& sweep) {
+  const std::int64_t groups = product(sweep.grid.tiles), most_at_once = max_groups(sweep.variant.group_size);
+  for (std::int64_t first = 0; first < groups; first += most_at_once)
+    sweep.enqueue(first, least(most_at_once, groups - first), [](const Binding&) { return KernelArgument{}; });
+}
+
+/// Queues one launch over a domain that is not empty, in the largest work-groups that the driver takes.
+inline void sweep(OpenclBackend& backend, const Program& program, const SweepCode& code, const Launch& launch) {
+  bool has_run = false;
+  for (Variant variant = sweep_variant(program, launch, backend.limits);; variant.group_size /= 4) {
+    try {
+      return code.launcher({backend, program, code, launch, variant, has_run});
+    } catch (const Refused&) {
+      if (has_run || variant.group_size < 16) throw;
+    }
   }
 }
 
