@@ -108,7 +108,7 @@ class ProgramCache {
     return Text("$0/$1$2", {folder_, hash(key), suffix}).string();
   }
   STREAMLIB_COLD static std::string entry_of(std::string_view key, std::string_view binary) {
-    return Text("$0\n$1$2$3", {hash(binary), key, std::string_view("", 1), binary}).string();
+    return Text("$0\n$1", {hash(binary), key}).string().append(1, 0).append(binary);
   }
 
   /// Removes the entries that were used longest ago, and no file of anyone else's.
