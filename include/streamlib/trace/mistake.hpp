@@ -7,8 +7,9 @@ namespace streamlib::detail {
 /// What can go wrong while a kernel is traced.
 enum class Mistake { none, plain_loop, too_many_paths, too_large, escaped_value, bad_format };
 
+/// `auto` makes the compiler instantiate it at once, so that its sentence is the first error.
 template <Mistake mistake>
-constexpr void explain_mistake() {
+constexpr auto explain_mistake() {
   static_assert(mistake != Mistake::plain_loop,
                 "streamlib: a plain loop has a traced condition, or one path has over 64 branches. Write the loop "
                 "with for_range or while_loop");

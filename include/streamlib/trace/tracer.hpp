@@ -51,9 +51,13 @@ class Tracer {
       condition.bits = node.in[0];
       return !branch(condition);
     }
-    for (const Step& decided : decisions_) {
-      int budget = 24;
-      if (graph_.is_same_value(decided.node, id, budget)) return decided.is_taken;
+    if (!is_next_branch(id)) {
+      for (const Step& decided : decisions_) {
+        int budget = max_comparisons;
+        const bool is_same = graph_.is_same_value(decided.node, id, budget);
+        work_left_ -= (max_comparisons - budget) / 3;
+        if (is_same) return decided.is_taken;
+      }
     }
     if (decisions_.size - body_->first_decision == max_branches) note(Mistake::plain_loop);
     record(instruction(Op::begin_if), {condition});
@@ -135,7 +139,7 @@ class Tracer {
   constexpr Mistake mistake() const { return mistake_; }
 
  private:
-  static constexpr int max_branches = 64;
+  static constexpr int max_branches = 64, max_comparisons = 24;
   static constexpr int work_per_path = 1000, work_per_new_node = 4;
 
   struct Step {
@@ -153,6 +157,13 @@ class Tracer {
     int output_count;
     bool met_probe, has_effects;
   };
+
+  /// Whether a replay has come to where the last run branched on this condition, and so had found it undecided.
+  constexpr bool is_next_branch(int condition) const {
+    if (body_->cursor == body_->path.size) return false;
+    const int id = body_->path.at[body_->cursor].node;
+    return id >= 0 && graph_.nodes.at[id].op == Op::begin_if && graph_.nodes.at[id].in[0] == condition;
+  }
 
   constexpr void extend_path(const Instruction& what, const Value* operands, int count) {
     Node node{what, count, {}, false};
