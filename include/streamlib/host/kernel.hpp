@@ -76,6 +76,10 @@ struct Invalid {
 template <class A>
 concept IsDomain = requires(A a) { a.box(); };
 
+/// An argument that is spread over processes. <streamlib/mpi.hpp> binds such calls, and launches them.
+template <class A>
+concept Distributed = std::remove_cvref_t<A>::is_distributed;
+
 template <class A>
 concept KernelSide = Traced<A> || IsOut<A> || requires(A a) { a.port.tracer; } || requires(A a) { a.axes[0].value; };
 
@@ -119,7 +123,7 @@ class Kernel {
   void operator()(A&&... arguments) const {
     static_assert(!Compiled::program.traits.has_step,
                   "streamlib: a kernel with a Step runs only under iterate. Write iterate(Steps{first, 1}, k, ...)");
-    detail::launch(bind(std::forward<A>(arguments)...).call);
+    launch(bind(std::forward<A>(arguments)...).call);
   }
 
   /// In another kernel: runs the body for that kernel's instance.
@@ -131,13 +135,19 @@ class Kernel {
 
   /// Checks the arguments, and keeps them for `iterate`.
   template <int Dim, class... A>
+    requires(!detail::Distributed<A> && ...)
   Bound bind(DomainOfExecution<Dim> domain, A&&... arguments) const {
     return bind_all<Dim>(&domain.box(), std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
   }
   template <class... A>
-    requires(!detail::IsDomain<A> && ...)
+    requires((!detail::IsDomain<A> && !detail::Distributed<A>) && ...)
   Bound bind(A&&... arguments) const {
     return bind_all<0>(nullptr, std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
+  }
+  template <class... A>
+    requires(detail::Distributed<A> || ...)
+  auto bind(A&&... arguments) const {
+    return bind_distributed<Source>(site_, std::forward<A>(arguments)...);
   }
 
  private:
