@@ -15,7 +15,7 @@ constexpr auto explain_mistake() {
                 "with for_range or while_loop");
   static_assert(mistake != Mistake::too_many_paths,
                 "streamlib: too many paths: each independent `if` doubles them. Use select(c, a, b), move a part into "
-                "function(f), or write a loop with for_range");
+                "function(f), or write a loop with for_range. The CMake target allows more");
   static_assert(mistake != Mistake::too_large,
                 "streamlib: the kernel has too many operations. Write long loops with for_range, and pass large "
                 "tables as a Gather");

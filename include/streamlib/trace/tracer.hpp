@@ -140,7 +140,8 @@ class Tracer {
 
  private:
   static constexpr int max_branches = 64, max_comparisons = 24;
-  static constexpr int work_per_path = 1000, work_per_new_node = 4;
+  // A unit of work is one replayed operation, which takes 30 to 50 of the million steps that Clang allows.
+  static constexpr int work_per_path = 640, work_per_new_node = 3;
 
   struct Step {
     int node;  // Or the complement of a position in inner_.
