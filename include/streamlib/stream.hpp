@@ -4,5 +4,6 @@
 #include <streamlib/host/iterate.hpp>
 #include <streamlib/host/kernel.hpp>
 #include <streamlib/host/mdspan.hpp>
+#include <streamlib/host/reduce.hpp>
 #include <streamlib/host/stream.hpp>
 #include <streamlib/trace/language.hpp>

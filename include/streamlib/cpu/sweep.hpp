@@ -24,6 +24,23 @@ inline Chunks chunks_for(const Program& program, const Box& domain) {
   return {domain, is_large ? 1 << 13 : most(16, least(1 << 12, (program.traits.has_loops ? 1 << 16 : 1 << 18) / cost))};
 }
 
+/// Keeps the fault of the earliest job, whichever thread meets one first.
+class FirstFault {
+ public:
+  explicit FirstFault(const Launch& launch) : record_(static_cast<Fault*>(launch.fault_record)) {}
+
+  void offer(const Fault& fault, std::int64_t job) {
+    if (fault.is_set == 0) return;
+    const std::lock_guard lock(mutex_);
+    if (job < earliest_) earliest_ = job, *record_ = fault;
+  }
+
+ private:
+  Fault* record_;
+  std::mutex mutex_;
+  std::int64_t earliest_ = max_count;
+};
+
 /// Folds the chunks' totals pairwise, which keeps long sums accurate, and delivers the results.
 inline void deliver_reductions(const Program& program, const Code& code, const Launch& launch,
                                std::vector<std::uint64_t>& totals) {
@@ -74,16 +91,13 @@ inline void sweep(const Program& program, const Code& code, const Launch& launch
   const Chunks chunks = chunks_for(program, launch.domain);
   std::vector<std::uint64_t> totals(chunks.count() * code.accumulators.size());
   std::vector<std::vector<std::byte>> pushed(program.has(Role::append) ? chunks.count() * program.parameter_count : 0);
-  std::mutex mutex;
-  std::int64_t first_faulty = chunks.count();
+  FirstFault first_fault(launch);
   const auto run = [&](std::int64_t chunk, int) {
     Outcome outcome{{},
                     totals.data() + chunk * code.accumulators.size(),
                     pushed.empty() ? nullptr : &pushed[chunk * program.parameter_count]};
     code.run(task, chunks[chunk], outcome);
-    if (outcome.fault.is_set == 0) return;
-    const std::lock_guard lock(mutex);
-    if (chunk < first_faulty) first_faulty = chunk, *static_cast<Fault*>(launch.fault_record) = outcome.fault;
+    first_fault.offer(outcome.fault, chunk);
   };
   const bool is_worth_threads =
       program.traits.has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost);
