@@ -150,7 +150,12 @@ class FaultLog {
     watch.message = describe_fault(fault, *kernel.program, kernel.site);
   }
   void settle_all() {
-    for (const auto& watch : live_) settle(*watch);
+    for (const auto& watch : live_) try {
+        settle(*watch);
+      } catch (const Error& error) {  // It concerns the readers of that watch, who may be on another device.
+        watch->is_pending = false;
+        watch->message = error.what();
+      }
     std::size_t orphans = 0;  // The faults of streams that are gone: a few say all there is to say.
     std::erase_if(live_, [&](const auto& watch) {
       return !watch->is_live() || (watch.use_count() == 1 && ++orphans > max_orphans);
