@@ -58,3 +58,11 @@ endforeach()
 target_compile_options(bench_unoptimised PRIVATE -O0)
 target_compile_definitions(bench_build_time PRIVATE BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
                            BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+
+# It needs mpirun, so it is not named as a suite.
+if(STREAMLIB_WITH_MPI)
+  add_executable(mpi_heat_benchmark mpi.cpp)
+  target_link_libraries(mpi_heat_benchmark PRIVATE bench_harness streamlib::mpi)
+  target_compile_options(mpi_heat_benchmark PRIVATE -ffp-contract=off)  # The peer's bits must match.
+  add_dependencies(benchmarks mpi_heat_benchmark)
+endif()
