@@ -79,7 +79,7 @@ void haar(Row& row, const Contest& contest) {
 }
 
 constexpr auto share_charge = kernel([](In<float> at_x, In<float> at_y, Scatter<float, 2> charge) {
-  const Int x = Int(+at_x), y = Int(+at_y);
+  const Int x = Int(at_x), y = Int(at_y);
   const Float east = at_x - Float(x), south = at_y - Float(y);
   charge(y, x) += (1 - south) * (1 - east);
   charge(y, x + 1) += (1 - south) * east;

@@ -67,25 +67,26 @@ void sparse_product(Row& row, const Contest& contest) {
   measure(row, contest, [&] { multiply_sparse(starts, columns, values, vector, product); }, product);
 }
 
-constexpr int levels = 64;
+constexpr int levels = 64, stage = 16;
 using Tree = LocalArray<float, levels + 1>;
 
 /// `up` and `down` are the discounted chances that the price's logarithm moves by `jump`.
-constexpr auto price_on_tree = kernel([](In<float> spot, In<float> strike, Float jump, Float up, Float down,
-                                         Out<float> call) {
-  Tree values;
-  for_range(
-      0, levels + 1,
-      [=](Int k, Tree& values) { values[k] = max(spot * exp(jump * Float(2 * k - levels)) - strike, 0.0F); }, values);
-  for_range(
-      0, levels,
-      [=](Int level, Tree& values) {
+constexpr auto price_on_tree =
+    kernel([](In<float> spot, In<float> strike, Float jump, Float up, Float down, Out<float> call) {
+      Tree values;
+      for (int k = 0; k <= levels; ++k)
+        values[k] = max(spot * exp(jump * static_cast<float>(2 * k - levels)) - strike, 0.0F);
+      // Constant indices keep the tree in registers, so it narrows a stage at a time, not a level at a time.
+      for (int width = levels; width > 0; width -= stage) {
         for_range(
-            0, levels - level, [=](Int k, Tree& values) { values[k] = down * values[k] + up * values[k + 1]; }, values);
-      },
-      values);
-  call = values[0];
-});
+            0, stage,
+            [=](Int, Tree& values) {
+              for (int k = 0; k < width; ++k) values[k] = down * values[k] + up * values[k + 1];
+            },
+            values);
+      }
+      call = values[0];
+    });
 
 void binomial_options(Row& row, const Contest& contest) {
   const int count = contest.sizes[0];

@@ -8,31 +8,55 @@ namespace streamlib::detail::cpu {
 
 enum class Spread : std::uint8_t {
   uniform,  ///< The same in every lane, so a scalar.
-  linear,   ///< A scalar plus the lane's number, which makes a gather a plain load.
+  linear,   ///< A scalar plus a multiple of the lane's number, which makes a gather a plain load.
   varying,
 };
 
 /// Where a node's value lives: in a slot of the bank for its type, among the scalars or the vectors.
 struct Home {
   Spread spread;
+  int slope;  ///< That multiple, and 0 unless it is linear.
   int slot;
 };
 
-constexpr Spread spread_of(const Program& program, const Home* homes, int id, Spread exit) {
-  const Node& node = program.nodes[id];
-  if (node.op == Op::index) return node.variant == last_axis ? Spread::linear : Spread::uniform;
-  if (node.op == Op::tap || kind_of(node.op) == Kind::effect) return Spread::varying;
-  if (node.op == Op::result && exit != Spread::uniform) return Spread::varying;
-  int linear = 0;
-  for (int i = 0; i < node.count; ++i) {
-    if (homes[node.in[i]].spread == Spread::varying) return Spread::varying;
-    linear += homes[node.in[i]].spread == Spread::linear ? 1 : 0;
+inline constexpr int steepest_slope = 64;
+
+/// The slope of a node whose operands are uniform or linear, or 0 if it is not linear itself.
+constexpr std::int64_t slope_of(const Program& program, const Home* homes, const Node& node) {
+  const Node &left = program.nodes[node.in[0]], &right = program.nodes[node.in[node.count - 1]];
+  const std::int64_t a = homes[node.in[0]].slope, b = homes[node.in[node.count - 1]].slope;
+  const auto factor = [](const Node& of) -> std::int64_t {
+    return of.op == Op::constant && of.immediate + steepest_slope <= 2 * steepest_slope ? of.immediate : 0;
+  };
+  switch (node.op) {
+    case Op::add:
+      return a + b;
+    case Op::subtract:
+      return a - b;
+    case Op::multiply:
+      return a * factor(right) + b * factor(left);
+    case Op::convert:
+      return node.type == Type::i64 && left.op == Op::index ? a : 0;
+    default:
+      return 0;
   }
-  if (linear == 0) return Spread::uniform;
-  const bool is_shift = node.op == Op::add || (node.op == Op::subtract && homes[node.in[0]].spread == Spread::linear);
-  const bool widens_index =
-      node.op == Op::convert && node.type == Type::i64 && program.nodes[node.in[0]].op == Op::index;
-  return linear == 1 && (is_shift || widens_index) ? Spread::linear : Spread::varying;
+}
+
+constexpr Home spread_of(const Program& program, const Home* homes, int id, Spread exit) {
+  constexpr Home uniform{Spread::uniform, 0, 0}, varying{Spread::varying, 0, 0};
+  const Node& node = program.nodes[id];
+  if (node.op == Op::index) return node.variant == last_axis ? Home{Spread::linear, 1, 0} : uniform;
+  if (node.op == Op::tap || kind_of(node.op) == Kind::effect) return varying;
+  if (node.op == Op::result && exit != Spread::uniform) return varying;
+  bool is_uniform = true;
+  for (int i = 0; i < node.count; ++i) {
+    if (homes[node.in[i]].spread == Spread::varying) return varying;
+    is_uniform = is_uniform && homes[node.in[i]].spread == Spread::uniform;
+  }
+  if (is_uniform) return uniform;
+  const std::int64_t slope = slope_of(program, homes, node);
+  return slope != 0 && most(slope, -slope) <= steepest_slope ? Home{Spread::linear, static_cast<int>(slope), 0}
+                                                             : varying;
 }
 
 constexpr void find_spreads(const Program& program, Home* homes) {
@@ -44,7 +68,7 @@ constexpr void find_spreads(const Program& program, Home* homes) {
       const Node& node = program.nodes[id];
       if (node.op == Op::loop_while) exits.push(id);
       if (node.op == Op::end_loop) last_exit = homes[exits.at[--exits.size]].spread;
-      if (homes[id].spread != Spread::varying) homes[id].spread = spread_of(program, homes, id, last_exit);
+      if (homes[id].spread != Spread::varying) homes[id] = spread_of(program, homes, id, last_exit);
       if (node.op == Op::next && homes[id].spread != homes[node.in[0]].spread)
         homes[node.in[0]].spread = Spread::varying, has_changed = true;
     }

@@ -20,10 +20,11 @@ STREAMLIB_INLINE To convert_lanes(From value) {
     const From safe = value < low ? low : ((value == value) & ~is_high) ? value : From{};
     // Compilers convert to narrow integers a lane at a time, unless they go through int.
     using Middle = std::conditional_t<sizeof(Target) < 4, Vector<int, lane_count<To>>, To>;
-    return blend(is_high, broadcast<To>(Limits::max()),
-                 __builtin_convertvector(__builtin_convertvector(safe, Middle), To));
+    return blend(is_high, broadcast<To>(Limits::max()), resize_lanes<To>(__builtin_convertvector(safe, Middle)));
   } else if constexpr (std::is_floating_point_v<Target> && sizeof(Source) < 4) {
-    return __builtin_convertvector(__builtin_convertvector(value, Vector<int, lane_count<To>>), To);
+    return __builtin_convertvector(resize_lanes<Vector<int, lane_count<To>>>(value), To);
+  } else if constexpr (std::is_integral_v<Source> && std::is_integral_v<Target>) {
+    return resize_lanes<To>(value);
   } else {
     return __builtin_convertvector(value, To);
   }

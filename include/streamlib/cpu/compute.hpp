@@ -58,7 +58,7 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
   } else if constexpr (node.op == Op::math) {
     return lane_math<MathFunction(node.variant)>(a, frame.template lanes<node.in[node.count / 2]>(), last);
   } else if constexpr (is_comparison(node.op)) {
-    return __builtin_convertvector(evaluate_lanes<node.op>(a, last), V);
+    return resize_lanes<V>(evaluate_lanes<node.op>(a, last));
   } else {
     return evaluate_lanes<node.op>(a, last);
   }

@@ -2,7 +2,7 @@
 
 #include <streamlib/cpu/collect.hpp>
 #include <streamlib/cpu/compute.hpp>
-#include <streamlib/cpu/memory.hpp>
+#include <streamlib/cpu/gather.hpp>
 
 // Expands a run of nodes, with branches and loops as masks.
 

@@ -1,6 +1,14 @@
 #pragma once
 
 #include <streamlib/cpu/control.hpp>
+#include <streamlib/passes/find_facts.hpp>
+
+// A kernel has no source lines to step through, so a debug build may as well run it fast. Only GCC can do that.
+#if defined(__OPTIMIZE__) || defined(__clang__)
+#define STREAMLIB_OPTIMIZED
+#else
+#define STREAMLIB_OPTIMIZED [[gnu::optimize("O2")]]
+#endif
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
@@ -32,37 +40,56 @@ class Expansion {
     }
   };
 
-  /// Narrows [low, high) to where the taps and stores of a row are plain loads and stores.
+  /// Narrows [low, high) to where the taps of a row meet no edge. Returns whether its elements are contiguous.
   template <int row>
-  STREAMLIB_INLINE static void narrow(const Task& task, std::int64_t& low, std::int64_t& high) {
-    static constexpr const Parameter& parameter = program.parameters[L::rows.keys[row].argument];
-    const Access& access = task.arguments[L::rows.keys[row].argument];
-    if (access.strides[last_axis] != parameter.element_size) high = low;
+  STREAMLIB_INLINE static bool narrow(F& frame, std::int64_t& low, std::int64_t& high) {
+    constexpr int argument = L::rows.keys[row].argument;
+    static constexpr const Parameter& parameter = program.parameters[argument];
+    const Access& access = frame.task->arguments[argument];
     if constexpr (parameter.role == Role::gather) {
       low = most(low, access.direct.begin[last_axis] - parameter.taps.begin[last_axis]);
       high = least(high, access.direct.end[last_axis] - (parameter.taps.end[last_axis] - 1));
     }
+    return (frame.strides[argument] = access.strides[last_axis]) == parameter.element_size;
   }
 
-  template <int row>
-  STREAMLIB_INLINE static bool find_row(F& frame) {
+  /// Moves along an outer axis to a row's index there. Null stands for what lies past an edge that has no elements.
+  template <int row, int axis>
+  STREAMLIB_INLINE static std::byte* advance(const F& frame, std::byte* from) {
     constexpr RowKey key = L::rows.keys[row];
     static constexpr const Parameter& parameter = program.parameters[key.argument];
-    constexpr Axes at = tap_offset(instruction(Op::tap, Type::none, 0, 0, 0, key.offset));
-    constexpr int rank = program.traits.rank == 0 ? max_rank : program.traits.rank;
+    constexpr std::int64_t offset = tap_offset(instruction(Op::tap, Type::none, 0, 0, 0, key.offset))[axis];
     const Access& access = frame.task->arguments[key.argument];
-    std::int64_t offset = access.start;
-    bool exists = true;
-#pragma GCC unroll 3
-    for (int axis = first_axis(rank); axis < last_axis; ++axis) {
-      if constexpr (parameter.role == Role::gather)
-        exists &= add_outer_axis(access, parameter.edges[axis], axis, frame.index[axis] + at[axis], offset);
-      else
-        offset += access.along(axis, frame.index[axis]);
+    std::int64_t index = frame.index[axis] + offset;
+    if constexpr (!has_axis(axis)) {
+      return from;
+    } else if constexpr (parameter.role == Role::gather &&
+                         (parameter.edges[axis] != Edge::fault || parameter.taps != parameter.certain_taps)) {
+      if (index < access.direct.begin[axis] || index >= access.direct.end[axis]) [[unlikely]] {
+        if ((index = resolve(parameter.edges[axis], index, access.extents[axis])) < 0) return nullptr;
+      }
     }
-    // Element 0 of the row may lie outside a tile's memory, where pointer arithmetic is not allowed.
-    frame.rows[row] = reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(access.memory) + offset);
-    return exists;
+    return has_missing_rows && from == nullptr ? nullptr : displaced(from, access.along(axis, index));
+  }
+
+  static constexpr bool has_axis(int axis) {
+    return program.traits.rank == 0 || axis >= first_axis(program.traits.rank);
+  }
+
+  static constexpr bool has_missing_rows = [] {
+    for (int i = 0; i < program.parameter_count; ++i) {
+      const Parameter& parameter = program.parameters[i];
+      if (parameter.role == Role::gather &&
+          (has_edge(parameter, Edge::zero) || parameter.taps != parameter.certain_taps))
+        return true;
+    }
+    return false;
+  }();
+
+  template <int argument>
+  STREAMLIB_INLINE static void open_window(F& frame) {
+    if constexpr (program.parameters[argument].is_indexed)
+      frame.windows[argument] = window_of(frame.task->arguments[argument]);
   }
 
   template <Mode mode>
@@ -77,8 +104,8 @@ class Expansion {
   }
 
   /// Runs [x, end) of a row whose interior is [low, high).
-  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, std::int64_t low,
-                                       std::int64_t high) {
+  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, std::int64_t low, std::int64_t high,
+                                       bool is_contiguous) {
     std::int64_t aligned = low;  // Where whole vectors start. A store that straddles cache lines costs two.
     if constexpr (has_interior_loop && L::rows.size > 0) {
       constexpr std::uintptr_t size = program.parameters[L::rows.keys[0].argument].element_size;
@@ -87,15 +114,14 @@ class Expansion {
     }
     while (x < end) {
       if constexpr (has_interior_loop) {
-        if (x == aligned) {
+        if (x >= aligned && is_contiguous) {
           for (; x + L::lanes <= high; x += L::lanes) run_vector<Mode{true, false}>(frame, x, ~Mask{});
           if (x == end) break;
         }
       }
-      // Lanes that meet an edge are slow, so they get a vector to themselves, unless the instances are slower.
-      const std::int64_t bound = x < low ? low : x < aligned ? aligned : x < high ? high : end;
-      const std::int64_t count = least(L::lanes, (has_interior_loop ? least(bound, end) : end) - x);
-      frame.is_direct = x >= low && x + count <= high;
+      const std::int64_t count = least(L::lanes, (x < aligned && aligned > low ? aligned : end) - x);
+      frame.excess_before = low < high ? low - x : max_count;
+      frame.excess_after = x + count - high;
       run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
       x += count;
     }
@@ -107,34 +133,41 @@ class Expansion {
     return false;
   }();
 
-  template <int... row, int... invariants, int... accumulators>
+  template <int... row, int... argument, int... invariants, int... accumulators>
   STREAMLIB_INLINE static void run_box(const Task& task, const Box& box, Outcome& outcome, Ids<row...>,
-                                       Ids<invariants...>, Ids<accumulators...>) {
+                                       Ids<argument...>, Ids<invariants...>, Ids<accumulators...>) {
     std::array<StagedPushes, stages_pushes ? program.parameter_count : 0> staged;
     F frame{};
     frame.task = &task;
     frame.outcome = &outcome;
     frame.staged = staged.data();
-    [[maybe_unused]] const bool set[]{true, (set_invariant<invariants>(frame), true)...,
+    [[maybe_unused]] const bool set[]{true, (open_window<argument>(frame), true)...,
+                                      (set_invariant<invariants>(frame), true)...,
                                       (start_accumulator<accumulators>(frame), true)...};
 
     const std::int64_t begin = box.begin[last_axis], end = box.end[last_axis];
     std::int64_t low = begin, high = end;
-    (narrow<row>(task, low, high), ...);
-    const auto has = [](int axis) { return program.traits.rank == 0 || axis >= first_axis(program.traits.rank); };
-    for (std::int64_t w = has(0) ? box.begin[0] : 0; w < (has(0) ? box.end[0] : 1); ++w)
-      for (std::int64_t z = has(1) ? box.begin[1] : 0; z < (has(1) ? box.end[1] : 1); ++z)
-        for (std::int64_t y = has(2) ? box.begin[2] : 0; y < (has(2) ? box.end[2] : 1); ++y) {
-          frame.index[0] = w, frame.index[1] = z, frame.index[2] = y;
-          const bool has_interior = (1 & ... & int{find_row<row>(frame)}) != 0 && low < high;
-          run_row(frame, begin, end, has_interior ? low : end, has_interior ? high : end);
+    const bool is_contiguous = (1 & ... & int{narrow<row>(frame, low, high)}) != 0;
+    [[maybe_unused]] std::byte* const origins[]{origin_of(task.arguments[L::rows.keys[row].argument])..., nullptr};
+    for (std::int64_t w = has_axis(0) ? box.begin[0] : 0; w < (has_axis(0) ? box.end[0] : 1); ++w)
+      for (std::int64_t z = has_axis(1) ? box.begin[1] : 0; z < (has_axis(1) ? box.end[1] : 1); ++z) {
+        frame.index[0] = w, frame.index[1] = z;
+        [[maybe_unused]] std::byte* const planes[]{advance<row, 1>(frame, advance<row, 0>(frame, origins[row]))...,
+                                                   nullptr};
+        for (std::int64_t y = has_axis(2) ? box.begin[2] : 0; y < (has_axis(2) ? box.end[2] : 1); ++y) {
+          frame.index[2] = y;
+          ((frame.rows[row] = advance<row, 2>(frame, planes[row])), ...);
+          const bool is_whole = !has_missing_rows || (... && (frame.rows[row] != nullptr));
+          run_row(frame, begin, end, is_whole ? low : end, is_whole ? high : begin, is_contiguous);
         }
+      }
     [[maybe_unused]] std::uint64_t* total = outcome.totals;
     if (total != nullptr) ((*total++ = finish_accumulator<accumulators>(frame)), ..., void());
   }
 
-  static void run(const Task& task, const Box& box, Outcome& outcome) {
-    run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{}, typename Picked<Invariants>::type{},
+  STREAMLIB_OPTIMIZED static void run(const Task& task, const Box& box, Outcome& outcome) {
+    run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{},
+            std::make_integer_sequence<int, program.parameter_count>{}, typename Picked<Invariants>::type{},
             typename Picked<Accumulators>::type{});
   }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include <streamlib/cpu/allocation.hpp>
 #include <streamlib/cpu/lanes.hpp>
 #include <streamlib/cpu/pushes.hpp>
@@ -44,6 +46,26 @@ struct Layout {
   struct Banks<std::integer_sequence<int, bank...>> : BankOf<bank>... {};
 };
 
+/// What a gather or a scatter needs of an Access. No store can alias this copy, so it stays out of the loops.
+struct Window {
+  std::byte* origin;
+  std::int64_t extents[max_rank], strides[max_rank];
+  unsigned near_extents[max_rank];  ///< The extents if every element's offset fits an int, else 0.
+};
+
+STREAMLIB_INLINE Window window_of(const Access& access) {
+  const auto &extents = access.extents, &strides = access.strides;
+  const auto span = [&](int axis) {
+    return extents[axis] > 1 ? extents[axis] * most(1, most(strides[axis], -strides[axis])) : 0;
+  };
+  const bool is_near = span(0) + span(1) + span(2) + span(3) <= std::numeric_limits<int>::max();
+  const auto near_extent = [&](int axis) { return is_near ? static_cast<unsigned>(extents[axis]) : 0; };
+  return {origin_of(access),
+          {extents[0], extents[1], extents[2], extents[3]},
+          {strides[0], strides[1], strides[2], strides[3]},
+          {near_extent(0), near_extent(1), near_extent(2), near_extent(3)}};
+}
+
 /// The state of one vector of instances. Its address never escapes, so the compiler keeps it in registers.
 template <class Holder>
 struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 * type_count>> {
@@ -54,9 +76,11 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   const Task* task;
   Outcome* outcome;
   StagedPushes* staged;
-  Axes index;                         ///< Of the first lane.
-  std::byte* rows[L::rows.size + 1];  ///< The element at x = 0 of each row.
-  bool is_direct;                     ///< The live lanes' taps and stores are all plain loads from `rows`.
+  std::int64_t index[max_rank];                       ///< Of the first lane.
+  std::byte* rows[L::rows.size + 1];                  ///< The element at x = 0 of each row, or null if it has none.
+  std::int64_t excess_before, excess_after;           ///< How far the live lanes stick out of their row's interior.
+  std::int64_t strides[program.parameter_count + 1];  ///< Along the rows.
+  Window windows[program.parameter_count + 1];        ///< Of the indexed arguments.
   LaneSet faulted;
 
   template <Type type, Spread spread, int slot>
@@ -90,7 +114,8 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
       return broadcast<V>(held<id>());
     } else {
       using Unsigned = Vector<std::make_unsigned_t<Native<type>>, L::lanes>;
-      return V(broadcast<Unsigned>(held<id>()) + lane_numbers<Unsigned>);
+      return V(broadcast<Unsigned>(held<id>()) +
+               lane_numbers<Unsigned> * static_cast<LaneOf<Unsigned>>(L::allocation.homes[id].slope));
     }
   }
 
@@ -112,7 +137,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   template <int id>
   STREAMLIB_INLINE auto stored() {
     if constexpr (program.nodes[id].type == Type::boolean)
-      return __builtin_convertvector(-lanes<id>(), typename L::template Stored<Type::boolean>);
+      return resize_lanes<typename L::template Stored<Type::boolean>>(-lanes<id>());
     else
       return lanes<id>();
   }
@@ -123,7 +148,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
     constexpr Spread spread = L::allocation.homes[id].spread;
     if constexpr (spread != Spread::varying && sizeof to > STREAMLIB_REGISTER_BYTES) {
       for (int lane = 0; lane < L::lanes; ++lane)
-        to[lane] = evaluate<Op::add, I>(held<id>(), spread == Spread::linear ? lane : 0);
+        to[lane] = evaluate<Op::add, I>(held<id>(), lane * L::allocation.homes[id].slope);
     } else {
       const auto value = lanes<id>();
       std::memcpy(to, &value, sizeof to);
@@ -133,7 +158,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   template <int id, class V>
   STREAMLIB_INLINE void set_from_stored(V value) {
     if constexpr (program.nodes[id].type == Type::boolean)
-      at<id>() = __builtin_convertvector(value, Mask) != 0;
+      at<id>() = resize_lanes<Mask>(value) != 0;
     else
       at<id>() = value;
   }

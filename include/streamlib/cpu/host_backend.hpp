@@ -7,26 +7,49 @@
 
 #ifdef __linux__
 #include <sys/mman.h>
-#include <unistd.h>
 #endif
 
 #include <streamlib/core/backend.hpp>
+#include <streamlib/core/host_memory.hpp>
 #include <streamlib/cpu/threads.hpp>
 #include <streamlib/plan/chunks.hpp>
 
 namespace streamlib::detail::cpu {
 
-template <int size>
-void copy_strided(std::byte* to, std::int64_t to_stride, const std::byte* from, std::int64_t from_stride,
-                  std::int64_t count) {
-  for (std::int64_t i = 0; i < count; ++i) std::memcpy(to + i * to_stride * size, from + i * from_stride * size, size);
+/// Element `i` of the target comes from `(remainder + i * from_extent) / to_extent` of the source.
+struct RowCopy {
+  std::byte* to;
+  const std::byte* from;
+  std::int64_t to_stride, from_stride, count;
+  std::int64_t from_extent, to_extent, remainder;
+
+  /// `size` may be an integral_constant, which makes each copy one move.
+  void run(auto size) const {
+    const RowCopy row = *this;
+    const std::int64_t whole = from_extent / to_extent * from_stride, part = from_extent % to_extent;
+    for (std::int64_t i = 0, source = 0, rest = remainder; i < row.count; ++i) {
+      std::memcpy(row.to + i * row.to_stride * size, row.from + source * size, size);
+      const bool carries = (rest += part) >= row.to_extent;
+      source += whole + (carries ? row.from_stride : 0);
+      rest -= carries ? row.to_extent : 0;
+    }
+  }
+};
+
+/// Repeats an element, in runs that double until they would leave the first-level cache.
+inline void repeat(std::byte* to, const std::byte* element, int size, std::int64_t count) {
+  std::memcpy(to, element, size);
+  for (std::int64_t done = 1, run = 1; done < count; done += run) {
+    if (done * size <= 1 << 14) run = done;
+    std::memcpy(to + done * size, to, least(run, count - done) * size);
+  }
 }
 
 /// Copies a box of `to`, as Backend::copy does, on this thread.
 inline void copy_box(const Placement& from, const Placement& to, const Box& box, int size) {
+  __extension__ using Wide = __int128;
   const auto source_index = [&](int axis, std::int64_t i) {
     if (from.extents[axis] == to.extents[axis]) return i;
-    __extension__ using Wide = __int128;
     return static_cast<std::int64_t>(Wide{i} * from.extents[axis] / to.extents[axis]);
   };
   const std::int64_t first = box.begin[last_axis], count = box.extent(last_axis);
@@ -41,15 +64,15 @@ inline void copy_box(const Placement& from, const Placement& to, const Box& box,
         if (is_plain && to_stride == 1 && from_stride == 1) {
           std::memcpy(target, source, count * size);
         } else if (is_plain && to_stride == 1 && from_stride == 0) {
-          std::memcpy(target, source, size);
-          for (std::int64_t done = 1; done < count; done *= 2)
-            std::memcpy(target + done * size, target, least(done, count - done) * size);
-        } else if (is_plain && (size == 4 || size == 8)) {
-          (size == 4 ? copy_strided<4> : copy_strided<8>)(target, to_stride, source, from_stride, count);
+          repeat(target, source, size, count);
         } else {
-          for (std::int64_t i = 0; i < count; ++i)
-            std::memcpy(target + i * to_stride * size,
-                        source + (source_index(last_axis, first + i) - row[last_axis]) * from_stride * size, size);
+          const std::int64_t from_extent = from.extents[last_axis], to_extent = to.extents[last_axis];
+          const auto remainder =
+              static_cast<std::int64_t>(Wide{first} * from_extent - Wide{row[last_axis]} * to_extent);
+          const RowCopy cells{target, source, to_stride, from_stride, count, from_extent, to_extent, remainder};
+          size == 4   ? cells.run(std::integral_constant<int, 4>{})
+          : size == 8 ? cells.run(std::integral_constant<int, 8>{})
+                      : cells.run(size);
         }
       }
 }
@@ -61,11 +84,7 @@ class HostBackend final : public Backend {
     name = "cpu";
     vendor = "built-in";
     is_host = true;
-    limits.memory = max_count;
-#ifdef __linux__
-    limits.memory = std::int64_t{sysconf(_SC_PHYS_PAGES)} * sysconf(_SC_PAGESIZE);  // It would overcommit, then kill.
-#endif
-    limits.max_allocation = limits.memory;
+    limits.memory = limits.max_allocation = host_memory();
   }
 
   void* allocate(std::size_t bytes) override {
@@ -92,8 +111,10 @@ class HostBackend final : public Backend {
   }
 
   void copy(Placement from, Placement to, int element_size) override {
+    if (to.size() == 0) return;
     if (from.extents == to.extents) merge_axes(std::array{&from, &to});
-    const Chunks chunks(to.box(), most(1, (to.is_dense() ? 1 << 18 : 1 << 16) / element_size));
+    if (to.size() * element_size < least_shared_bytes) return copy_box(from, to, to.box(), element_size);
+    const Chunks chunks(to.box(), divide_up(to.size(), to.is_dense() ? team.size() : 8 * team.size()));
     parallel_for(chunks.count(), Load::even, [&](std::int64_t i, int) { copy_box(from, to, chunks[i], element_size); });
   }
   void fill(Placement to, const void* element, int element_size) override {
@@ -103,6 +124,7 @@ class HostBackend final : public Backend {
 
  private:
   static constexpr std::size_t large_size = 1 << 18, stagger_span = 4096;
+  static constexpr std::int64_t least_shared_bytes = 1 << 17;  // Less is copied sooner than threads wake.
 
   static std::align_val_t alignment(std::size_t bytes) {
     return std::align_val_t{bytes >= large_size ? stagger_span : 64};

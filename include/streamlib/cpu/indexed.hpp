@@ -3,11 +3,11 @@
 #include <atomic>
 #include <bit>
 
-#include <streamlib/cpu/lanes.hpp>
 #include <streamlib/cpu/task.hpp>
+#include <streamlib/cpu/vector_memory.hpp>
 #include <streamlib/ir/evaluate.hpp>
 
-// Memory at computed indices, with edges and faults.
+// Memory a lane at a time, with edges and faults. All of it is out of line, and shared among kernels.
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
@@ -90,16 +90,31 @@ template <class T, class I, int lanes, int rank>
                           [&](int lane, const std::byte* from) { std::memcpy(&values[lane], from, sizeof(T)); });
 }
 
-/// A tap of a vector that is near an edge, or strided. `index` is that of the first lane.
+/// A tap of a vector that is near an edge. `index` and `x` are the first lane's, and `row` is its element
+/// at x = 0, or null if the row does not exist.
 template <class V>
-[[gnu::noinline]] V tap_slowly(const Reference& at, Axes index, LaneSet set, LaneSet& faulted) {
-  LaneOf<V> values[lane_count<V>]{};
-  for (int lane = 0; set >> lane != 0; ++lane, ++index[last_axis]) {
-    if ((set >> lane & 1) == 0) continue;
-    if (const std::byte* from = locate_slowly(at, index, 1U << lane, faulted))
-      std::memcpy(&values[lane], from, sizeof values[0]);
+[[gnu::noinline]] V tap_with_care(const Reference& at, const std::byte* row, std::int64_t x, const Axes& index,
+                                  LaneSet set, LaneSet& faulted) {
+  using T = LaneOf<V>;
+  const Access& access = at.access;
+  const std::int64_t stride = access.strides[last_axis];
+  V values{};
+  if (row != nullptr) {
+    const LaneSet plain = set & lanes_between(access.direct.begin[last_axis] - x, access.direct.end[last_axis] - x);
+    values = load_some<V, sizeof(T)>(row + x * stride + at.field, stride, plain);
+    set &= ~plain;
   }
-  return __builtin_bit_cast(V, values);
+  for (const Edge edge = at.parameter.edges[last_axis]; set != 0; set &= set - 1) {
+    const int lane = __builtin_ctz(set);
+    const std::byte* from = nullptr;
+    if (row == nullptr || edge == Edge::fault)
+      from = locate_slowly(at, {index[0], index[1], index[2], x + lane}, 1U << lane, faulted);
+    else if (edge != Edge::zero)
+      from = row + resolve(edge, x + lane, access.extents[last_axis]) * stride + at.field;
+    const auto is_lane = lane_numbers<MaskFor<V>> == static_cast<LaneOf<MaskFor<V>>>(lane);
+    if (from != nullptr) values = is_lane ? broadcast<V>(load_whole<T>(from)) : values;
+  }
+  return values;
 }
 
 /// Makes one update and returns the old value. `first` is the value, or for compare_exchange what is expected.

@@ -4,6 +4,7 @@
 #include <type_traits>
 #include <utility>
 
+#include <streamlib/core/box.hpp>
 #include <streamlib/core/target.hpp>
 #include <streamlib/ir/type.hpp>
 
@@ -41,6 +42,11 @@ using MaskFor = Vector<SignedOfSize<sizeof(LaneOf<V>)>, lane_count<V>>;
 /// A set of lanes, one bit each.
 using LaneSet = unsigned;
 
+/// The lanes from `begin` up to `end`, which may lie anywhere.
+STREAMLIB_INLINE LaneSet lanes_between(std::int64_t begin, std::int64_t end) {
+  return -(1U << most(0, least(begin, 16))) & ((1U << most(0, least(end, 16))) - 1);
+}
+
 template <class V>
 STREAMLIB_INLINE V broadcast(LaneOf<V> value) {
   return value - V{};  // Unlike adding zero, this keeps -0.0.
@@ -74,9 +80,32 @@ STREAMLIB_INLINE Mask mask_of(LaneSet set) {
   return (broadcast<Mask>(set) & (broadcast<Mask>(1) << lane_numbers<Mask>)) != 0;
 }
 
+/// Between integers. GCC goes a lane at a time when the width changes more than twofold.
+template <class To, class From>
+STREAMLIB_INLINE To resize_lanes(From value) {
+  constexpr int from = sizeof(LaneOf<From>), to = sizeof(LaneOf<To>);
+#if STREAMLIB_REGISTER_BYTES == 64
+  constexpr bool is_signed = std::is_signed_v<LaneOf<From>>;
+  constexpr __mmask16 all = 0xFFFF;
+  if constexpr (sizeof(To) == 64 && to == 4 && from == 1)
+    return To(is_signed ? _mm512_maskz_cvtepi8_epi32(all, __m128i(value))
+                        : _mm512_maskz_cvtepu8_epi32(all, __m128i(value)));
+  if constexpr (sizeof(To) == 64 && to == 4 && from == 2)
+    return To(is_signed ? _mm512_maskz_cvtepi16_epi32(all, __m256i(value))
+                        : _mm512_maskz_cvtepu16_epi32(all, __m256i(value)));
+  if constexpr (sizeof(From) == 64 && from == 4 && to == 1) return To(_mm512_maskz_cvtepi32_epi8(all, __m512i(value)));
+#endif
+  if constexpr (to > 2 * from || from > 2 * to) {
+    using Step = SignedOfSize<(to > from ? 2 * from : from / 2)>;  // It holds every value that matters.
+    return resize_lanes<To>(__builtin_convertvector(value, Vector<Step, lane_count<To>>));
+  } else {
+    return __builtin_convertvector(value, To);
+  }
+}
+
 template <class V, class Mask>
 STREAMLIB_INLINE V blend(Mask mask, V yes, V no) {
-  return __builtin_convertvector(mask, MaskFor<V>) ? yes : no;
+  return resize_lanes<MaskFor<V>>(mask) ? yes : no;
 }
 
 /// Hides where a value came from, so that the compiler cannot contract a product into a later sum.
@@ -93,73 +122,6 @@ STREAMLIB_INLINE V opaque(V value) {
   asm("" : "+m"(value));
 #endif
   return value;
-}
-
-/// Loads a leaf of consecutive elements that lie `stride` bytes apart.
-template <class V, int stride>
-STREAMLIB_INLINE V load(const std::byte* from) {
-  using T = LaneOf<V>;
-  V value{};
-  if constexpr (stride == sizeof(T)) {
-    std::memcpy(&value, from, sizeof value);
-  } else {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < lane_count<V>; ++lane) value[lane] = *reinterpret_cast<const T*>(from + lane * stride);
-  }
-  return value;
-}
-
-template <class V, int stride>
-STREAMLIB_INLINE void store(std::byte* to, V value) {
-  using T = LaneOf<V>;
-  if constexpr (stride == sizeof(T)) {
-    std::memcpy(to, &value, sizeof value);
-  } else {
-#pragma GCC unroll 16
-    for (int lane = 0; lane < lane_count<V>; ++lane) *reinterpret_cast<T*>(to + lane * stride) = value[lane];
-  }
-}
-
-/// Loads some lanes, at any stride, and touches no other memory. The rest are zero.
-template <class V>
-[[gnu::noinline]] V load_lanes(const std::byte* from, std::int64_t stride, LaneSet set) {
-  LaneOf<V> lanes[lane_count<V>]{};
-  for (; set != 0; set &= set - 1)
-    std::memcpy(&lanes[__builtin_ctz(set)], from + __builtin_ctz(set) * stride, sizeof lanes[0]);
-  return __builtin_bit_cast(V, lanes);
-}
-
-template <class V>
-[[gnu::noinline]] void store_lanes(std::byte* to, std::int64_t stride, V value, LaneSet set) {
-  for (; set != 0; set &= set - 1) {
-    const LaneOf<V> lane = value[__builtin_ctz(set)];
-    std::memcpy(to + __builtin_ctz(set) * stride, &lane, sizeof lane);
-  }
-}
-
-/// As load_lanes and store_lanes, but one instruction where the machine has one.
-template <class V, int stride>
-STREAMLIB_INLINE V load_some(const std::byte* from, LaneSet set) {
-  [[maybe_unused]] constexpr int size = stride == sizeof(LaneOf<V>) ? stride : 0;
-#if STREAMLIB_REGISTER_BYTES == 64
-  if constexpr (size == 8) return V(_mm512_maskz_loadu_epi64(static_cast<__mmask8>(set), from));
-  if constexpr (size == 4 && sizeof(V) == 64) return V(_mm512_maskz_loadu_epi32(static_cast<__mmask16>(set), from));
-  if constexpr (size == 4 && sizeof(V) == 32) return V(_mm256_maskz_loadu_epi32(static_cast<__mmask8>(set), from));
-#endif
-  return set == (1U << lane_count<V>)-1 ? load<V, stride>(from) : load_lanes<V>(from, stride, set);
-}
-
-template <class V, int stride>
-STREAMLIB_INLINE void store_some(std::byte* to, V value, LaneSet set) {
-  [[maybe_unused]] constexpr int size = stride == sizeof(LaneOf<V>) ? stride : 0;
-#if STREAMLIB_REGISTER_BYTES == 64
-  if constexpr (size == 8) return _mm512_mask_storeu_epi64(to, static_cast<__mmask8>(set), __m512i(value));
-  if constexpr (size == 4 && sizeof(V) == 64)
-    return _mm512_mask_storeu_epi32(to, static_cast<__mmask16>(set), __m512i(value));
-  if constexpr (size == 4 && sizeof(V) == 32)
-    return _mm256_mask_storeu_epi32(to, static_cast<__mmask8>(set), __m256i(value));
-#endif
-  set == (1U << lane_count<V>)-1 ? store<V, stride>(to, value) : store_lanes(to, stride, value, set);
 }
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

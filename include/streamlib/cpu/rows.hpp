@@ -34,15 +34,11 @@ struct RowTable {
   }
 };
 
-/// Adds the place of an index on an outer axis to `offset`. Returns false if it names no element.
-STREAMLIB_INLINE bool add_outer_axis(const Access& access, Edge edge, int axis, std::int64_t index,
-                                     std::int64_t& offset) {
-  if (index < access.direct.begin[axis] || index >= access.direct.end[axis]) [[unlikely]] {
-    index = resolve(edge, index, access.extents[axis]);
-    if (index < 0) return false;
-  }
-  offset += access.along(axis, index);
-  return true;
+/// Element 0 of a row may lie outside a tile's memory, where pointer arithmetic is not allowed.
+STREAMLIB_INLINE std::byte* displaced(std::byte* from, std::int64_t bytes) {
+  return reinterpret_cast<std::byte*>(reinterpret_cast<std::uintptr_t>(from) + bytes);
 }
+
+STREAMLIB_INLINE std::byte* origin_of(const Access& access) { return displaced(access.memory, access.start); }
 
 }  // namespace streamlib::detail::cpu

@@ -43,6 +43,9 @@ constexpr bool continues(const Node& node) {
          (node.variant != 0 && (node.op == Op::push || node.op == Op::print));
 }
 
+/// Whether this is a gather whose index was checked before its loop.
+constexpr bool is_known_inside(const Node& node) { return node.op == Op::gather && node.variant != 0; }
+
 /// +1 where a branch or a loop begins, -1 where it ends.
 constexpr int nesting(Op op) {
   return op == Op::begin_if || op == Op::begin_loop ? 1 : op == Op::end_if || op == Op::end_loop ? -1 : 0;
@@ -74,7 +77,7 @@ struct Parameter {
   Edge edges[max_rank]{};
   Fold fold = Fold::sum;
   bool is_on_device = false;  ///< A value that comes as a one-element stream.
-  bool is_ordered = true;  ///< Of an append.
+  bool is_ordered = true;     ///< Of an append.
 
   // Facts.
   Box taps = Box::none();          ///< Holds the offsets of all its taps.

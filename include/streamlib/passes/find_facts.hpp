@@ -58,7 +58,7 @@ constexpr void note_access(Node& node, Parameter& parameter, Traits& traits, int
     node.may_fault = depth > 0 && has_edge(parameter, Edge::fault);
   } else if (node.op == Op::gather || node.op == Op::scatter) {
     parameter.is_indexed = true;
-    node.may_fault = has_edge(parameter, Edge::fault);
+    node.may_fault = has_edge(parameter, Edge::fault) && !is_known_inside(node);
   }
   if (node.op == Op::scatter) {
     parameter.updates |= 1U << node.variant;

@@ -2,6 +2,7 @@
 
 #include <streamlib/passes/find_facts.hpp>
 #include <streamlib/passes/find_taps.hpp>
+#include <streamlib/passes/hoist_checks.hpp>
 #include <streamlib/passes/remove_dead.hpp>
 #include <streamlib/passes/share_values.hpp>
 
@@ -9,10 +10,14 @@ namespace streamlib::detail {
 
 /// Every pass, in order.
 constexpr void run_passes(Draft& draft) {
-  find_taps(draft);     // First, so that equal taps are shared however their indices were spelled.
-  share_values(draft);  // Leaves the duplicates unused.
-  remove_dead(draft);   // Takes those, and the taps' index arithmetic.
-  find_facts(draft);    // Last, so that dead code widens no footprint.
+  find_taps(draft);           // First, so that equal taps are shared however their indices were spelled.
+  share_values(draft);        // Leaves the duplicates unused.
+  remove_dead(draft);         // Takes those, and the taps' index arithmetic.
+  if (hoist_checks(draft)) {  // After sharing, which shows what a loop leaves alone.
+    share_values(draft);
+    remove_dead(draft);
+  }
+  find_facts(draft);  // Last, so that dead code widens no footprint.
 }
 
 }  // namespace streamlib::detail

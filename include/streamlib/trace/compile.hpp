@@ -95,7 +95,8 @@ struct Compiled {
     if (mistake != Mistake::none) draft.nodes.size = 0;
     draft.traits.fast_math = Source::fast_math;
     run_passes(draft);
-    return StoredProgram<traced.program.size, argument_count, traced.program.pool_size>(view(draft));
+    return StoredProgram<traced.program.size + room_to_hoist(traced.program.view()), argument_count,
+                         traced.program.pool_size>(view(draft));
   }();
   static constexpr Program program = optimized.view();
 

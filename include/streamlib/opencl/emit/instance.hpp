@@ -213,6 +213,7 @@ class InstanceWriter {
       indices.item(", ", "$0", {index[axis]});
       extents.item(", ", axis < first ? "1" : "a$0_n$1", {node.argument, axis_names[axis]});
     }
+    if (is_known_inside(node)) return define(id, element(node, parameter.rank, index));
     use_axes(Binding::extent, node.argument, parameter.rank);
     const Location at(helpers_, parameter, node.argument, index,
                       node.count > 0 && program_.nodes[node.in[0]].type == Type::i64);

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <streamlib/cpu/memory.hpp>
+
+// The nodes that read and write streams at computed indices. Each takes the cheapest way that its index allows: one
+// element, a run of them, a vector of offsets, or a lane at a time with edges and faults.
+
+namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
+
+/// The index of the gather or scatter `id`.
+template <int id, class Holder,
+          class = std::make_integer_sequence<int, Holder::program.parameters[Holder::program.nodes[id].argument].rank>>
+struct Indexing;
+
+template <int id, class Holder, int... operand>
+struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
+  using F = Frame<Holder>;
+  using L = Layout<Holder>;
+  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr int rank = sizeof...(operand), size = Holder::program.parameters[node.argument].element_size;
+  using I = Native<Holder::program.nodes[node.in[0]].type>;
+
+  static constexpr Home home(int i) { return L::allocation.homes[node.in[i]]; }
+  static constexpr bool is_known_inside = detail::is_known_inside(node);
+  static constexpr bool is_in_one_row = ((operand == rank - 1 || home(operand).spread == Spread::uniform) && ...);
+  /// How many elements apart the lanes lie in their row, if that is known and not 0.
+  static constexpr int slope = is_in_one_row ? home(rank - 1).slope : 0;
+
+  STREAMLIB_INLINE static Axes of_first_lane(F& frame) {
+    Axes index{};
+    ((index[first_axis(rank) + operand] = frame.template held<node.in[operand]>()), ...);
+    return index;
+  }
+
+  STREAMLIB_INLINE static auto of_each_lane(F& frame) {
+    Indices<I, L::lanes, rank> indices;
+    (frame.template spill<node.in[operand]>(indices.at[operand]), ...);
+    return indices;
+  }
+
+  /// The first lane's element.
+  STREAMLIB_INLINE static std::byte* first_element(F& frame) {
+    const Window& window = frame.windows[node.argument];
+    return window.origin +
+           (... + (frame.template held<node.in[operand]>() * window.strides[first_axis(rank) + operand]));
+  }
+
+  /// Whether the elements from `low` to `high` past the first lane's lie inside.
+  template <int low, int high>
+  STREAMLIB_INLINE static bool holds(F& frame) {
+    const auto& extents = frame.windows[node.argument].extents;
+    const std::int64_t x = frame.template held<node.in[rank - 1]>();
+    const bool is_row_inside =
+        (... && (operand == rank - 1 || static_cast<std::uint64_t>(frame.template held<node.in[operand]>()) <
+                                            static_cast<std::uint64_t>(extents[first_axis(rank) + operand])));
+    return is_row_inside && x >= -low && x < extents[last_axis] - high && x <= std::numeric_limits<I>::max() - high;
+  }
+
+  STREAMLIB_INLINE static bool is_contiguous(F& frame) {
+    return frame.windows[node.argument].strides[last_axis] == size;
+  }
+
+  /// Whether the lanes of `mask` all lie inside, near the window's origin. Idle lanes get the origin itself.
+  STREAMLIB_INLINE static bool find_offsets(F& frame, typename L::Mask mask, int (&offsets)[L::lanes]) {
+    using Unsigned = Vector<std::make_unsigned_t<I>, L::lanes>;
+    if constexpr (sizeof(Unsigned) > STREAMLIB_REGISTER_BYTES) {
+      return false;
+    } else {
+      const Window& window = frame.windows[node.argument];
+      const Unsigned index[]{blend(mask, Unsigned(frame.template lanes<node.in[operand]>()), Unsigned{})...};
+      const auto bytes = resize_lanes<Vector<int, L::lanes>>(
+          (... + (index[operand] * static_cast<unsigned>(window.strides[first_axis(rank) + operand]))));
+      std::memcpy(offsets, &bytes, sizeof offsets);
+      asm("" : "+m"(offsets));  // Reading lanes back from memory is cheaper than extracting them.
+      return lanes_of(resize_lanes<typename L::Mask>(
+                 (... | (index[operand] >= window.near_extents[first_axis(rank) + operand])))) == 0;
+    }
+  }
+};
+
+template <int id, class Holder>
+STREAMLIB_INLINE void gather_one(Frame<Holder>& frame, LaneSet set) {
+  using X = Indexing<id, Holder>;
+  using T = Native<X::node.type>;
+  auto& result = frame.template at<id>();
+  if (X::is_known_inside || X::template holds<0, 0>(frame)) [[likely]] {
+    result = load_whole<T>(X::first_element(frame) + X::node.field);
+  } else {
+    LaneSet faulted = 0;
+    const std::byte* from = locate_slowly(reference_of<id>(frame), X::of_first_lane(frame), set, faulted);
+    frame.faulted |= faulted;
+    result = from != nullptr ? load_whole<T>(from) : T{};
+  }
+}
+
+template <int id, class Holder>
+STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
+  using X = Indexing<id, Holder>;
+  using V = typename Layout<Holder>::template Stored<X::node.type>;
+  constexpr int lanes = lane_count<V>, field = X::node.field;
+  if constexpr (X::slope == 1 && X::is_known_inside) {
+    const std::int64_t stride = frame.windows[X::node.argument].strides[last_axis];
+    return load_some<V, X::size>(X::first_element(frame) + field, stride, lanes_of(mask));
+  } else if constexpr (X::slope > 0) {
+    if (X::is_contiguous(frame) && X::template holds<0, X::slope * lanes - 1>(frame)) [[likely]]
+      return load<V, X::slope * X::size, field>(X::first_element(frame));
+  } else if constexpr (X::slope == -1) {
+    if (X::is_contiguous(frame) && X::template holds<1 - lanes, 0>(frame)) [[likely]]
+      return reversed(load<V, X::size, field>(X::first_element(frame) + (1 - lanes) * X::size), AllLanes<V>{});
+  } else {
+    int offsets[lanes];
+    if (X::find_offsets(frame, mask, offsets)) [[likely]]
+      return load_at<V>(frame.windows[X::node.argument].origin + field, offsets, AllLanes<V>{});
+  }
+  LaneOf<V> values[lanes]{};
+  const LaneSet faulted = gather(reference_of<id>(frame), X::of_each_lane(frame), lanes_of(mask), values);
+  if constexpr (X::node.may_fault) frame.faulted |= faulted;
+  return __builtin_bit_cast(V, values);
+}
+
+template <int id, class Holder>
+STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
+  if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::uniform)
+    gather_one<id>(frame, lanes_of(mask));
+  else
+    frame.template set_from_stored<id>(gather_lanes<id>(frame, mask));
+}
+
+/// The lanes of the vector that starts at `index` that lie in a box.
+[[gnu::noinline]] inline LaneSet lanes_within(const Box& box, Axes index) {
+  const std::int64_t x = index[last_axis];
+  index[last_axis] = box.begin[last_axis];
+  return box.contains(Box::at(index)) ? lanes_between(box.begin[last_axis] - x, box.end[last_axis] - x) : 0;
+}
+
+template <int id, class Holder>
+STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
+  using X = Indexing<id, Holder>;
+  using L = Layout<Holder>;
+  using V = typename L::template Stored<X::node.type>;
+  constexpr auto update = static_cast<Update>(X::node.variant);
+  const V value = frame.template stored<X::node.in[X::rank]>();
+  LaneSet set = lanes_of(mask);
+  if (frame.task->owned != nullptr)
+    set &= lanes_within(*frame.task->owned, {frame.index[0], frame.index[1], frame.index[2], frame.index[3]});
+  if constexpr (update == Update::store && X::size == sizeof(LaneOf<V>) && (X::slope == 1 || X::slope == -1)) {
+    constexpr int low = X::slope == 1 ? 0 : 1 - L::lanes;
+    if (set == L::all_lanes && X::is_contiguous(frame) && X::template holds<low, low + L::lanes - 1>(frame))
+      return store<V, X::size, 0>(X::first_element(frame) + low * X::size,
+                                  low == 0 ? value : reversed(value, AllLanes<V>{}));
+  }
+  using Values = std::array<LaneOf<V>, L::lanes>;
+  auto first = __builtin_bit_cast(Values, value);
+  const auto second = __builtin_bit_cast(Values, frame.template stored<X::node.in[X::node.count - 1]>());
+  frame.faulted |= scatter<update>(reference_of<id>(frame), X::of_each_lane(frame), set, first.data(), second.data());
+  frame.template set_from_stored<id>(__builtin_bit_cast(V, first));
+}
+
+}  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

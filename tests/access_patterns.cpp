@@ -1,0 +1,90 @@
+// Each way that a back end shortens an access gives what the plain index would, at every length and at the ends.
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+#include "support.hpp"
+
+namespace {
+
+std::vector<int> counting(int count) {
+  std::vector<int> values(count);
+  std::iota(values.begin(), values.end(), 1);
+  return values;
+}
+
+constexpr auto slopes = kernel([](Index<1> i, Gather<int, 1, Edge::zero> a, Out<int> sum, Scatter<int> mirrored) {
+  sum = a[3 * i + 1] + 1000 * a[40 - i] + 1'000'000 * a[(i ^ 5) - 2];
+  mirrored[mirrored.extent(0) - 1 - i] = i;
+});
+
+using Bytes = Vec<std::int8_t, 3>;
+using Words = Vec<int, 5>;
+
+constexpr auto shuffle_leaves = kernel([](InOut<Bytes> bytes, InOut<Words> words) {
+  words[1] = words[4] + bytes[2];
+  words[3] = words[0];
+  bytes[1] = Val<std::int8_t>(words[2]);
+});
+
+constexpr auto window_sum = kernel([](Index<1> i, Gather<int> a, In<int> length, Int shift, Out<int> total) {
+  Int sum = 0;
+  for_range(i, i + length, [=](Int k, Int& sum) { sum += a[k + shift] * a[i]; }, sum);
+  total = sum;
+});
+
+}  // namespace
+
+TEST_CASE("indices that rise or fall along a row") {
+  for (const int count : {1, 15, 16, 17, 48, 49, 131}) {
+    CAPTURE(count);
+    const auto at = [count](int i) { return i >= 0 && i < count ? i + 1 : 0; };
+    std::vector<int> want_sum(count), want_mirrored(count);
+    for (int i = 0; i < count; ++i) {
+      want_sum[i] = at(3 * i + 1) + 1000 * at(40 - i) + 1'000'000 * at((i ^ 5) - 2);
+      want_mirrored[count - 1 - i] = i;
+    }
+    Stream<int> sum(count), mirrored(count);
+    slopes(Stream<int>(counting(count)), sum, mirrored);
+    CHECK(sum.to_vector() == want_sum);
+    CHECK(mirrored.to_vector() == want_mirrored);
+  }
+}
+
+TEST_CASE("a store to some leaves keeps the others") {
+  std::vector<Bytes> bytes(150);
+  std::vector<Words> words(bytes.size());
+  for (int i = 0; i < std::ssize(bytes); ++i) {
+    for (int k = 0; k < 3; ++k) bytes[i][k] = static_cast<std::int8_t>(i * 7 - k * 50);
+    for (int k = 0; k < 5; ++k) words[i][k] = i * 5 + k;
+  }
+  Stream<Bytes> byte_stream(bytes);
+  Stream<Words> word_stream(words);
+  shuffle_leaves(byte_stream, word_stream);
+  for (int i = 0; i < std::ssize(bytes); ++i) {
+    words[i][1] = words[i][4] + bytes[i][2];
+    words[i][3] = words[i][0];
+    bytes[i][1] = static_cast<std::int8_t>(words[i][2]);
+  }
+  CHECK((byte_stream.to_vector() == bytes));
+  CHECK((word_stream.to_vector() == words));
+}
+
+TEST_CASE("a counted loop checks its indices before it starts") {
+  const int count = 37;
+  std::vector<int> lengths(count), want(count);
+  for (int i = 0; i < count; ++i) {
+    lengths[i] = std::min(i % 7 - 1, count - 1 - i);  // Some loops are empty, and some end at the last element.
+    for (int k = i; k < i + lengths[i]; ++k) want[i] += (k + 2) * (i + 1);
+  }
+  const Stream<int> a(counting(count)), length(lengths);
+  const auto run = [&](int shift) {
+    Stream<int> total(count);
+    window_sum(a, length, shift, total);
+    return total.to_vector();
+  };
+  CHECK(run(1) == want);
+  CHECK_THAT(error_of([&] { run(2); }), ContainsSubstring("37"));
+  CHECK_THAT(error_of([&] { run(-3); }), ContainsSubstring("-1"));
+  CHECK_THAT(error_of([&] { run(std::numeric_limits<int>::max() - 3); }), ContainsSubstring("argument 1"));
+}
