@@ -2,6 +2,15 @@
 
 namespace streamlib::detail {
 
+/// Unrolled, since constant evaluation pays as much for a round of a loop as for several copies.
+template <class T>
+constexpr void copy_items(T* to, const T* from, int count) {
+  for (; count >= 8; count -= 8, to += 8, from += 8)
+    to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3],  //
+        to[4] = from[4], to[5] = from[5], to[6] = from[6], to[7] = from[7];
+  for (int i = 0; i < count; ++i) to[i] = from[i];
+}
+
 /// A growing array of trivial items. Constant evaluation runs it several times faster than std::vector, and counts
 /// each call against a limit, which is why the members are open.
 template <class T>
@@ -31,7 +40,7 @@ struct List {
     if (count <= capacity) return;
     capacity = count > 3 * capacity ? count + 8 : 3 * capacity;
     T* larger = new T[capacity];
-    for (int i = 0; i < size; ++i) larger[i] = at[i];
+    copy_items(larger, at, size);
     delete[] at;
     at = larger;
   }

@@ -69,7 +69,8 @@ class Text {
     if (piece.characters == nullptr) return put_number(piece.number);
     const int length = static_cast<int>(piece.number < 0 ? __builtin_strlen(piece.characters) : piece.number);
     if (chars_.size + length > chars_.capacity) chars_.reserve(chars_.size + length + 64);
-    for (int i = 0; i < length; ++i) chars_.at[chars_.size++] = piece.characters[i];
+    copy_items(chars_.at + chars_.size, piece.characters, length);
+    chars_.size += length;
   }
 
   constexpr void put_number(std::int64_t number) {
