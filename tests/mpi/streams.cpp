@@ -1,4 +1,4 @@
-// What a distributed stream does without a kernel: its shape, its transfers and its files.
+// What a distributed stream does without a user's kernel: its shape, transfers, folds and its files.
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -68,6 +68,22 @@ TEST_CASE("Elements go to and from any rank") {
     if (columns == 0) continue;
     CHECK(copy.at(3, 1) == 3 * columns + 1);
     CHECK(u.at(0, 2) == 7);
+  }
+}
+
+TEST_CASE("reduce, arg_min and arg_max span the ranks in index order") {
+  constexpr auto last_odd = [](Int a, Int b) { return select(b % 2 != 0, b, a); };
+  for (const int rows : {0, 1, 4, 700}) {  // The last has ties.
+    CAPTURE(rows);
+    const Both<int, 2> u(rows, 9);
+    CHECK(reduce(u.spread, Sum{}) == reduce(u.whole, Sum{}));
+    CHECK(reduce(u.spread, last_odd, 0) == reduce(u.whole, last_odd, 0));
+    if (rows == 0) {
+      CHECK_THAT(error_of([&] { arg_min(u.spread); }), ContainsSubstring("needs an element"));
+      continue;
+    }
+    CHECK(arg_min(u.spread) == arg_min(u.whole));
+    CHECK(arg_max(u.spread) == arg_max(u.whole));
   }
 }
 
