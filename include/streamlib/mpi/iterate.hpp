@@ -54,7 +54,7 @@ inline Schedule agree_on_schedule(Steps steps, std::span<const DistributedCall> 
       std::ranges::any_of(calls, [](const auto& call) { return call.whole.program().has(Role::reduction); });
   const std::int64_t tiled = most(0, steps.count - (reduces ? 1 : 0)), reach = halo_of(calls).width;
   if (reach == 0 || first.group->size == 1) return {tiled, tiled};
-  return {tiled, least(tiled, steps_per_exchange(first.row_count(), first.group->size, reach))};
+  return {tiled, least(tiled, steps_per_exchange(first.rows(0).count(), reach, first.region.rank))};
 }
 
 inline void run_tiles(Steps steps, std::int64_t depth, std::span<const DistributedCall> calls) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <vector>
 
 #include <streamlib/core/box.hpp>
@@ -84,11 +83,13 @@ struct Halo {
   }
 };
 
-/// The steps between two exchanges. The borders repeat six halos of work, which this keeps to a twentieth of a share
-/// where shares are thick enough.
-constexpr std::int64_t steps_per_exchange(std::int64_t rows, int ranks, std::int64_t reach) {
-  const std::int64_t affordable = rows / ranks / (128 * reach);
-  return static_cast<std::int64_t>(std::bit_floor(static_cast<std::uint64_t>(most(4, least(affordable, 64)))));
+/// The steps between two exchanges. Each exchange costs a pass over memory, worth about six steps, and the borders add
+/// six halos of work to every step. The sum is least near the root of the share. Tiles gain less beyond 2-D.
+constexpr std::int64_t steps_per_exchange(std::int64_t share, std::int64_t reach, int rank) {
+  const std::int64_t square = share / reach / (rank > 2 ? 4 : 1);
+  std::int64_t steps = 2;
+  while (4 * steps * steps <= square && steps < 256) steps *= 2;
+  return steps;
 }
 
 }  // namespace streamlib::detail::mpi
