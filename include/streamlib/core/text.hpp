@@ -36,9 +36,10 @@ class Text {
   STREAMLIB_COLD constexpr Text(const char* pattern, Pieces pieces = {}) { add(pattern, pieces); }
 
   STREAMLIB_COLD constexpr Text& add(const char* pattern, Pieces pieces = {}) {
+    const Piece* const given = pieces.begin();
     for (const char* c = pattern; *c != 0; ++c) {
       if (*c == '$')
-        put(pieces.begin()[*++c - '0']);
+        given[*++c - '0'].characters == nullptr ? put_number(given[*c - '0'].number) : put(given[*c - '0']);
       else
         (chars_.size == chars_.capacity ? chars_.reserve(chars_.size + 64) : void()), chars_.at[chars_.size++] = *c;
     }
@@ -54,7 +55,8 @@ class Text {
   /// Adds a line of code, indented by the braces that the patterns so far have left open.
   STREAMLIB_COLD constexpr void line(const char* pattern, Pieces pieces = {}) {
     if (*pattern == '}') --depth_;
-    for (int i = 0; i < depth_ && *pattern != 0 && *pattern != '#'; ++i) put("  ");
+    if (chars_.size + 2 * depth_ > chars_.capacity) chars_.reserve(chars_.size + 2 * depth_);
+    for (int i = *pattern == 0 || *pattern == '#' ? 0 : 2 * depth_; i > 0; --i) chars_.at[chars_.size++] = ' ';
     add(pattern, pieces);
     if (*pattern != 0 && chars_.at[chars_.size - 1] == '{') ++depth_;
     chars_.push('\n');
@@ -65,8 +67,9 @@ class Text {
   std::string string() const { return std::string(view()); }
 
  private:
+  friend Piece;
+
   STREAMLIB_COLD constexpr void put(const Piece& piece) {
-    if (piece.characters == nullptr) return put_number(piece.number);
     const int length = static_cast<int>(piece.number < 0 ? __builtin_strlen(piece.characters) : piece.number);
     if (chars_.size + length > chars_.capacity) chars_.reserve(chars_.size + length + 64);
     copy_items(chars_.at + chars_.size, piece.characters, length);
@@ -86,6 +89,7 @@ class Text {
   int depth_ = 0;
 };
 
-constexpr Piece::Piece(const Text& text) : Piece(text.view()) {}
+constexpr Piece::Piece(const Text& text)
+    : characters(text.chars_.size == 0 ? "" : text.chars_.at), number(text.chars_.size) {}
 
 }  // namespace streamlib::detail
