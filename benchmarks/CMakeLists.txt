@@ -66,3 +66,11 @@ if(STREAMLIB_WITH_MPI)
   target_compile_options(mpi_heat_benchmark PRIVATE -ffp-contract=off)  # The peer's bits must match.
   add_dependencies(benchmarks mpi_heat_benchmark)
 endif()
+
+add_suite(primitives primitives_boost.cpp primitives_openmp.cpp)
+target_link_libraries(bench_primitives PRIVATE Boost::headers)
+if(STREAMLIB_BENCHMARK_CUDA)
+  add_library(bench_cub OBJECT primitives_cub.cu)
+  target_include_directories(bench_cub PRIVATE .)
+  target_link_libraries(bench_primitives PRIVATE bench_cub)
+endif()
