@@ -6,14 +6,19 @@
 
 namespace streamlib::detail {
 
-/// How many instances one work-item runs. Light kernels need several to keep enough loads in flight.
+/// How many instances one work-item runs. Several keep enough loads in flight, and share the cost of collecting.
 constexpr int sweep_unroll(const Program& program) {
-  if (program.traits.has_loops || program.traits.cost > 160) return 1;
-  int words = 0;
-  for (const Node& node : program)
+  const Traits& traits = program.traits;
+  if (traits.has_loops || traits.cost > 400) return 1;
+  int words = 0, widest = 1;
+  for (const Node& node : program) {
     words += node.op == Op::tap || node.op == Op::push ? (size_of(node.type) + 3) / 4 : 0;
-  const bool only_collects = collects(program) && !(uses(program, Role::append) && private_bin_count(program) != 0);
-  const int limit = program.traits.cost >= 40 ? 4 : program.traits.rank > 1 ? 8 : only_collects ? 16 : 4;
+    if (node.op == Op::tap || node.op == Op::store)
+      widest = static_cast<int>(most(widest, program.parameters[node.argument].element_size));
+  }
+  const bool shares_local_memory = uses(program, Role::append) && private_bin_count(program) != 0;
+  const int in_one_row = shares_local_memory ? 4 : collects(program) ? 16 : static_cast<int>(most(4, 16 / widest));
+  const int limit = traits.cost >= 40 ? 4 : traits.rank > 1 ? 8 : in_one_row;
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(limit, most(1, 64 / most(1, words))))));
 }
 

@@ -70,6 +70,7 @@ class Helpers {
     } else if (update == Update::compare_exchange) {
       text_.line("return as_$0($2_cmpxchg(bits, as_$1(expected), as_$1(value)));", pieces);
     } else {
+      if (update == Update::add && *space == 'g') add_natively(type);
       // Comparing bits, not numbers, lets the loop end on NaN. A wrong first guess only costs a round.
       text_.line("for ($1 guess = 0;;) {", pieces);
       text_.line("const $0 old = as_$0(guess);", pieces);
@@ -108,6 +109,18 @@ class Helpers {
   }
 
  private:
+  /// NVIDIA has an instruction for it. That flushes subnormal floats, which a term this large cannot meet or make.
+  constexpr void add_natively(Type type) {
+    text_.line("#if NVIDIA_GENERATION >= 6");
+    text_.line(type == Type::f32 ? "if (fabs(value) >= 0x1p-100f) {" : "{");
+    text_.line("$0 old;", {detail::name_of(type)});
+    text_.line(R"(asm volatile("atom.global.add.f$0 %0, [%1], %2;" : "=$1"(old) : "l"(to), "$1"(value));)",
+               {8 * size_of(type), type == Type::f32 ? "f" : "d"});
+    text_.line("return old;");
+    text_.line("}");
+    text_.line("#endif");
+  }
+
   constexpr bool is_new(Piece name) {
     std::uint64_t key = 0;
     for (int i = 0; name.number < 0 ? name.characters[i] != 0 : i < name.number; ++i)

@@ -171,14 +171,16 @@ class InstanceWriter {
 
   STREAMLIB_COLD constexpr void write_lookup(int id, const Node& node) {
     const Text name("$0_table$1_$2", {name_, node.immediate, type_name(id)});
+    const bool holds_bits = size_of(node.type) >= 4;  // Not every number has a literal that may initialise a constant.
     if (helpers_.define(name) != nullptr) {
       const std::uint64_t* words = program_.pool + node.immediate;
-      tables_.add("constant $0 $1[] = {", {stored_name(node.type), name});
+      tables_.add("constant $0 $1[] = {", {holds_bits ? unsigned_name(node.type) : stored_name(node.type), name});
       for (std::uint64_t i = 0; i < words[0]; ++i)
-        tables_.add(i % 8 == 0 ? "\n  $0," : " $0,", {literal_text(node.type, words[i + 1])});
+        tables_.add(i % 8 == 0 ? "\n  $0," : " $0,",
+                    {(holds_bits ? bits_text : literal_text)(node.type, words[i + 1])});
       tables_.add("\n};\n\n");
     }
-    define(id, Text("$0[v$1]", {name, node.in[0]}));
+    define(id, Text(holds_bits ? "as_$2($0[v$1])" : "$0[v$1]", {name, node.in[0], type_name(id)}));
   }
 
   STREAMLIB_COLD constexpr void write_store(int id, const Node& node) {

@@ -20,11 +20,20 @@ constexpr const char* pointee_name(const Parameter& parameter) {
 
 constexpr const char* unsigned_name(Type type) { return size_of(type) == 8 ? "ulong" : "uint"; }
 
+/// The widest built-in type whose size divides an element's.
+constexpr int unit_size(int element_size) { return static_cast<int>(least(16, element_size & -element_size)); }
+constexpr const char* unit_name(int size) {
+  return size == 1 ? "uchar" : size == 2 ? "ushort" : size == 4 ? "uint" : size == 8 ? "ulong" : "uint4";
+}
+
 /// The leaf at `field` of the element at `position` in a buffer.
 STREAMLIB_COLD constexpr Text leaf_at(Piece buffer, const Parameter& parameter, Piece position, Type type, int field) {
   if (parameter.scalar != Type::none) return Text("$0[$1]", {buffer, position});
-  return Text("(*(global $0*)($1 + (long)($2) * $3 + $4))",
-              {stored_name(type), buffer, position, parameter.element_size, field});
+  // The union tells the compiler of an alignment, which lets it merge the accesses to neighbouring leaves.
+  const int alignment = unit_size(parameter.element_size | field);
+  return Text(alignment > size_of(type) ? "((global union { $0 leaf; $5 unit; }*)($1 + (long)($2) * $3 + $4))->leaf"
+                                        : "(*(global $0*)($1 + (long)($2) * $3 + $4))",
+              {stored_name(type), buffer, position, parameter.element_size, field, unit_name(alignment)});
 }
 
 /// `name + offset`, without a needless zero.
@@ -32,13 +41,19 @@ STREAMLIB_COLD constexpr Text shifted(Piece name, std::int64_t offset) {
   return Text(offset == 0 ? "$0" : offset > 0 ? "($0 + $1)" : "($0 - $1)", {name, offset < 0 ? -offset : offset});
 }
 
+STREAMLIB_COLD constexpr Text hexadecimal(std::uint64_t value, int digits) {
+  Text text;
+  while (digits-- > 0) text.add("$0", {std::string_view(&"0123456789abcdef"[(value >> 4 * digits) & 15], 1)});
+  return text;
+}
+
+/// The bits of a 32- or 64-bit number, as an unsigned literal.
+STREAMLIB_COLD constexpr Text bits_text(Type type, std::uint64_t bits) {
+  return Text("0x$0$1", {hexadecimal(bits, 2 * size_of(type)), size_of(type) == 4 ? "u" : "ul"});
+}
+
 /// A constant, exactly.
 STREAMLIB_COLD constexpr Text literal_text(Type type, std::uint64_t bits) {
-  const auto hexadecimal = [](std::uint64_t value, int digits) {
-    Text text;
-    while (digits-- > 0) text.add("$0", {std::string_view(&"0123456789abcdef"[(value >> 4 * digits) & 15], 1)});
-    return text;
-  };
   const int size = size_of(type);
   if (type == Type::boolean) return Text(bits != 0 ? "true" : "false");
   if (is_floating(type)) {
@@ -55,7 +70,7 @@ STREAMLIB_COLD constexpr Text literal_text(Type type, std::uint64_t bits) {
   } else if (const auto number = static_cast<std::int64_t>(bits); number > -2147483648 && number < 2147483648) {
     return Text("$0", {number});
   }
-  return Text("as_$0(0x$1$2)", {name_of(type), hexadecimal(bits, 2 * size), size == 4 ? "u" : "ul"});
+  return Text("as_$0($1)", {name_of(type), bits_text(type, bits)});
 }
 
 /// What only a kernel that collects is passed. Buffers come first.

@@ -49,12 +49,6 @@ inline KernelArgument bound_argument(const Binding& binding, const Launch& launc
   return value;
 }
 
-/// The widest built-in type whose size divides an element's.
-constexpr int unit_size(int element_size) { return static_cast<int>(least(16, element_size & -element_size)); }
-constexpr const char* unit_name(int size) {
-  return size == 1 ? "uchar" : size == 2 ? "ushort" : size == 4 ? "uint" : size == 8 ? "ulong" : "uint4";
-}
-
 /// AMD's drivers take a global size below 2^32.
 constexpr std::int64_t max_groups(int group_size) { return ((std::int64_t{1} << 31) - 1) / group_size; }
 

@@ -39,6 +39,43 @@ void copy(global const Unit* from, ARRAY(from), global Unit* to, ARRAY(to), long
 }
 )";
 
+inline constexpr std::string_view fill_source = R"(
+kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+void fill(global ulong2* to, long begin, long end, ulong low, ulong high) {
+  const long first = begin / 16 + get_group_id(0) * (4 * GROUP) + get_local_id(0);
+  for (int k = 0; k < 4; ++k) {
+    const long at = first + k * GROUP;
+    if (16 * at >= begin && 16 * at + 16 <= end) {
+      to[at] = (ulong2)(low, high);
+    } else {
+      for (long i = max(16 * at, begin); i < min(16 * at + 16, end); ++i)
+        ((global uchar*)to)[i] = (i % 16 < 8 ? low : high) >> i % 8 * 8;
+    }
+  }
+}
+)";
+
+/// Fills a run of bytes with a pattern whose size divides 16 and `begin`. On large runs NVIDIA's own fill is slower.
+inline void wide_fill(OpenclBackend& backend, void* memory, std::int64_t begin, std::int64_t end, const void* pattern,
+                      int period) {
+  const int group_size = sweep_group_size(backend.limits);
+  Executable& executable = backend.executable("fill", [&]() -> KernelSource {
+    return {std::string(fill_source), "fill", Variant{group_size}.options(), group_size};
+  });
+  std::array<std::uint64_t, 2> words{};
+  for (int at = 0; at < 16; at += period) std::memcpy(reinterpret_cast<std::byte*>(words.data()) + at, pattern, period);
+  for (const std::int64_t most_at_once = 64 * max_groups(group_size) * group_size - 16; begin < end;
+       begin += most_at_once) {
+    const std::int64_t stop = least(end, begin + most_at_once);
+    const KernelArgument arguments[]{KernelArgument::buffer(memory),
+                                     {static_cast<std::uint64_t>(begin), 8},
+                                     {static_cast<std::uint64_t>(stop), 8},
+                                     {words[0], 8},
+                                     {words[1], 8}};
+    backend.enqueue(executable, arguments, divide_up(stop - begin / 16 * 16, 64 * group_size));
+  }
+}
+
 /// Queues a copy between arrays of any strides.
 inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to, int element_size) {
   const int unit = unit_size(element_size);
