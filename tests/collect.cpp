@@ -4,10 +4,9 @@
 #include <cmath>
 #include <limits>
 #include <numeric>
-#include <random>
 #include <vector>
 
-#include "support.hpp"
+#include "samples.hpp"
 
 namespace {
 
@@ -17,13 +16,6 @@ struct Record {
   int id;
   bool operator==(const Record&) const = default;
 };
-
-std::vector<int> random_ints(int count, int below) {
-  std::mt19937 random(count);
-  std::vector<int> values(count);
-  for (int& value : values) value = static_cast<int>(random() % below);
-  return values;
-}
 
 }  // namespace
 STREAMLIB_STRUCT(Record, tag, weight, id)
@@ -38,7 +30,7 @@ TEST_CASE("several reductions run in one kernel, beside its stores") {
     all.combine(x != 77);
   });
   for (const int size : {0, 1, 255, 4097, 70'001}) {
-    const std::vector<int> values = random_ints(size, 10'000);
+    const std::vector<int> values = random_ints(size, 0, 9999);
     Stream<int> twice(size), low(1);
     std::int64_t sum = -1;
     Record high{};
@@ -70,7 +62,7 @@ TEST_CASE("pushes come by index and then by push, and an unordered append has th
       total.combine(1);
     });
   });
-  const std::vector<int> times = random_ints(37 * 101, 4);
+  const std::vector<int> times = random_ints(37 * 101, 0, 3);
   std::vector<Record> records{{1, 2, 3}};
   std::vector<int> places;
   for (int y = 1; y < 36; ++y)
@@ -100,8 +92,7 @@ TEST_CASE("more pushes than expected are all kept, and every other effect happen
         ++x;
         ++calls[0];
       });
-  std::vector<int> values(90'001);
-  std::iota(values.begin(), values.end(), 0);
+  std::vector<int> values = counting(140'001);
   Stream<int> x(values), calls(1);
   Stream<Wide> kept, any;
   for (int launches = 1; launches <= 2; ++launches) {  // The second finds room in the streams.
@@ -128,7 +119,7 @@ TEST_CASE("updates reach few bins, crowded bins and very many bins") {
         lowest[bin].min(-Long(bin));
       });
   for (const int bins : {1, 256, 1000, 100'000}) {
-    std::vector<int> values = random_ints(150'001, bins);
+    std::vector<int> values = random_ints(150'001, 0, bins - 1);
     for (std::size_t i = 0; i < values.size(); i += 2) values[i] = bins / 2;
     Stream<int, 2> table(bins, 2);
     table.fill(5);

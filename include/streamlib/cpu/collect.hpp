@@ -16,22 +16,44 @@ constexpr int run_length(const Program& program, int id) {
   return length;
 }
 
+/// Stores the lanes in a set side by side, without a branch. It may write as much as the whole vector.
+template <class V>
+STREAMLIB_INLINE void store_packed(std::byte* to, V value, LaneSet set) {
+#if STREAMLIB_REGISTER_BYTES == 64
+  if constexpr (sizeof(V) == 64) {
+    const __m512i packed = sizeof value[0] == 4
+                               ? _mm512_maskz_compress_epi32(static_cast<__mmask16>(set), __m512i(value))
+                               : _mm512_maskz_compress_epi64(static_cast<__mmask8>(set), __m512i(value));
+    return _mm512_storeu_si512(to, packed);
+  }
+#endif
+#pragma GCC unroll 16
+  for (int lane = 0; lane < lane_count<V>; ++lane) {
+    const LaneOf<V> one = value[lane];
+    std::memcpy(to, &one, sizeof one);
+    to += (set >> lane & 1) * sizeof one;
+  }
+}
+
 template <int id, class Holder, int... leaf>
 STREAMLIB_INLINE void run_push(Frame<Holder>& frame, LaneSet set, std::integer_sequence<int, leaf...>) {
   static constexpr const Node* nodes = Holder::program.nodes + id;
   static constexpr const Parameter& parameter = Holder::program.parameters[nodes->argument];
   std::byte* to = nullptr;
   if constexpr (parameter.pushes_once) {
-    std::vector<std::byte>& pushed = frame.outcome->pushed[nodes->argument];
-    const std::size_t before = pushed.size();
-    pushed.resize(before + __builtin_popcount(set) * parameter.element_size);
-    to = pushed.data() + before;
+    Pushed& pushed = frame.outcome->pushed[nodes->argument];
+    to = pushed.room(std::int64_t{Layout<Holder>::lanes} * parameter.element_size);
+    pushed.size += std::int64_t{__builtin_popcount(set)} * parameter.element_size;
   }
-  for (; set != 0; set &= set - 1, to += parameter.element_size) {
-    const int lane = __builtin_ctz(set);
-    if constexpr (!parameter.pushes_once) to = frame.staged[nodes->argument].add(lane, parameter.element_size);
-    const auto write = [to](int field, auto value) { std::memcpy(to + field, &value, sizeof value); };
-    (write(nodes[leaf].field, frame.template stored<nodes[leaf].in[0]>()[lane]), ...);
+  if constexpr (parameter.pushes_once && parameter.scalar != Type::none) {
+    store_packed(to, frame.template stored<nodes->in[0]>(), set);
+  } else {
+    for (; set != 0; set &= set - 1, to += parameter.element_size) {
+      const int lane = __builtin_ctz(set);
+      if constexpr (!parameter.pushes_once) to = frame.staged[nodes->argument].add(lane, parameter.element_size);
+      const auto write = [to](int field, auto value) { std::memcpy(to + field, &value, sizeof value); };
+      (write(nodes[leaf].field, frame.template stored<nodes[leaf].in[0]>()[lane]), ...);
+    }
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/cpu/control.hpp>
+#include <streamlib/cpu/sweep.hpp>
 #include <streamlib/passes/find_facts.hpp>
 
 // A kernel has no source lines to step through, so a debug build may as well run it fast. Only GCC can do that.
@@ -176,7 +177,7 @@ class Expansion {
   }(typename Picked<Accumulators>::type{});
 
  public:
-  static constexpr Code code{run, accumulators};
+  static constexpr Code code{run, accumulators, launcher<Holder>};
 };
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <bit>
 
+#include <streamlib/cpu/bins.hpp>
 #include <streamlib/cpu/task.hpp>
 #include <streamlib/cpu/vector_memory.hpp>
 #include <streamlib/ir/evaluate.hpp>
@@ -144,10 +145,45 @@ STREAMLIB_INLINE T update_element(T& element, T first, T second) {
   }
 }
 
-/// Leaves each lane's old value in `first`.
+/// What an update that does not depend on order makes of a value.
+template <Update update, class T>
+STREAMLIB_INLINE T updated(T old, T value) {
+  if constexpr (update == Update::add) return evaluate<Op::add>(old, value);
+  if constexpr (update == Update::bit_and) return old & value;
+  if constexpr (update == Update::bit_or) return old | value;
+  if constexpr (update == Update::bit_xor) return old ^ value;
+  if constexpr (update == Update::min) return value < old ? value : old;
+  if constexpr (update == Update::max) return old < value ? value : old;
+}
+
+template <Update update, class T>
+void apply_entry(const BinCache::Entry& entry) {
+  update_element<update>(*reinterpret_cast<T*>(entry.address), from_bits<T>(entry.bits), T{});
+}
+
+/// Leaves each lane's old value in `first`, unless the updates go to a cache.
 template <Update update, class T, class I, int lanes, int rank>
 [[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first,
                                   const T* second) {
+  if constexpr (update >= Update::add && update <= Update::max) {
+    if (at.access.is_private)
+      return for_each_element(at, indices, set, [&](int lane, std::byte* to) {
+        T& element = *reinterpret_cast<T*>(to);
+        first[lane] = std::exchange(element, updated<update>(element, first[lane]));
+      });
+    if (BinCache* cache = at.access.cache) {
+      if (cache->apply == nullptr) cache->open(apply_entry<update, T>);
+      BinCache::Entry* const entries = cache->entries.data();
+      return for_each_element(at, indices, set, [=, mask = cache->size - 1](int lane, std::byte* to) {
+        BinCache::Entry& entry = entries[reinterpret_cast<std::uintptr_t>(to) / sizeof(T) & mask];
+        if (entry.address != to) [[unlikely]] {
+          if (entry.address != nullptr) apply_entry<update, T>(entry);
+          entry = {to, identity_bits(update, type_of<T>)};
+        }
+        entry.bits = to_bits(updated<update>(from_bits<T>(entry.bits), first[lane]));
+      });
+    }
+  }
   return for_each_element(at, indices, set, [&](int lane, std::byte* to) {
     first[lane] = update_element<update>(*reinterpret_cast<T*>(to), first[lane], second[lane]);
   });

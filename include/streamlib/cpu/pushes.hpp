@@ -23,13 +23,14 @@ class StagedPushes {
   bool empty() const { return lanes_.empty(); }
 
   /// A counting sort by lane.
-  [[gnu::noinline]] void flush(std::vector<std::byte>& to, int size) {
-    std::array<std::size_t, 17> places{to.size()};
+  [[gnu::noinline]] void flush(Pushed& to, int size) {
+    std::array<std::size_t, 17> places{};
     for (const std::uint8_t lane : lanes_) places[lane + 1] += size;
     for (std::size_t lane = 1; lane < places.size(); ++lane) places[lane] += places[lane - 1];
-    to.resize(places.back());
+    std::byte* const room = to.room(std::ssize(bytes_));
+    to.size += std::ssize(bytes_);
     for (std::size_t i = 0; i < lanes_.size(); places[lanes_[i++]] += size)
-      std::memcpy(&to[places[lanes_[i]]], &bytes_[i * size], size);
+      std::memcpy(room + places[lanes_[i]], &bytes_[i * size], size);
     lanes_.clear();
     bytes_.clear();
   }

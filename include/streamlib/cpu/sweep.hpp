@@ -2,10 +2,11 @@
 
 #include <cstring>
 #include <mutex>
+#include <type_traits>
 #include <vector>
 
-#include <streamlib/cpu/task.hpp>
-#include <streamlib/cpu/threads.hpp>
+#include <streamlib/cpu/append.hpp>
+#include <streamlib/cpu/bins.hpp>
 #include <streamlib/plan/chunks.hpp>
 
 namespace streamlib::detail::cpu {
@@ -14,9 +15,6 @@ inline Access access_to(const Parameter& parameter, const LaunchArgument& argume
   if (parameter.role != Role::value || parameter.is_on_device) return {argument.placement, parameter.element_size};
   return {Placement{const_cast<void*>(argument.value)}, parameter.element_size};
 }
-
-/// Below this many instructions, waking threads costs more than it saves.
-inline constexpr std::int64_t least_parallel_work = 1 << 17;
 
 inline Chunks chunks_for(const Program& program, const Box& domain) {
   const std::int64_t cost = most(4, program.traits.cost);
@@ -57,54 +55,55 @@ inline void deliver_reductions(const Program& program, const Code& code, const L
   }
 }
 
-/// Appends the chunks' pushes in order. No stream grows unless all of them can.
-STREAMLIB_COLD inline void deliver_pushes(const Program& program, const Launch& launch,
-                                          const std::vector<std::vector<std::byte>>& pushed) {
-  const int arguments = program.parameter_count;
-  const std::int64_t chunks = std::ssize(pushed) / arguments;
-  std::vector<std::int64_t> counts(arguments), starts(chunks + 1);
-  for (int i = 0; i < arguments; ++i) {
-    if (program.parameters[i].role != Role::append) continue;
-    const int size = program.parameters[i].element_size;
-    for (std::int64_t chunk = 0; chunk < chunks; ++chunk)
-      starts[chunk + 1] = starts[chunk] + std::ssize(pushed[chunk * arguments + i]);
-    counts[i] = starts[chunks] / size;
-    const Access to(launch.arguments[i].append->reserve(counts[i]), size);
-    const auto copy = [&](std::int64_t chunk, int) {
-      const std::vector<std::byte>& bytes = pushed[chunk * arguments + i];
-      if (!bytes.empty()) std::memcpy(to.memory + to.start + starts[chunk], bytes.data(), bytes.size());
+/// Stands in for a part of a launch that the program has no use for.
+struct Absent {
+  explicit Absent(const auto&...) {}
+};
+
+/// A template, so that a program builds only the parts that its kernels use.
+template <bool reduces, bool appends, bool scatters>
+void run_chunks(const Program& program, const Code& code, const Launch& launch) {
+  const bool has_loops = program.traits.has_loops;
+  const Chunks chunks = chunks_for(program, launch.domain);
+  const bool is_worth_threads =
+      chunks.count() > 1 && (has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost));
+  const int threads = is_worth_threads ? team.size() : 1;
+  const std::int64_t wave =
+      appends ? least(chunks.count(), std::int64_t{threads} * (has_loops ? 1024 : 16)) : chunks.count();
+
+  std::vector<Access> accesses(program.parameter_count);
+  for (int i = 0; i < program.parameter_count; ++i) accesses[i] = access_to(program.parameters[i], launch.arguments[i]);
+  std::conditional_t<scatters, ThreadBins, Absent> bins(program, launch, accesses, threads);
+  std::conditional_t<appends, PushWaves, Absent> pushes(program, launch, wave);
+  std::conditional_t<reduces, std::vector<std::uint64_t>, Absent> totals(chunks.count() * code.accumulators.size());
+  FirstFault first_fault(launch);
+
+  for (std::int64_t first = 0; first < chunks.count(); first += wave) {
+    const auto run = [&](std::int64_t in_wave, int thread) {
+      const std::int64_t chunk = first + in_wave;
+      Outcome outcome;
+      if constexpr (reduces) outcome.totals = &totals[chunk * code.accumulators.size()];
+      if constexpr (appends) outcome.pushed = pushes.of(in_wave);
+      code.run({accesses.data() + (scatters ? thread * program.parameter_count : 0), launch.step}, chunks[chunk],
+               outcome);
+      first_fault.offer(outcome.fault, chunk);
     };
-    parallel_for(chunks, Load::even, copy, starts[chunks] > least_parallel_work);
+    const std::int64_t count = least(wave, chunks.count() - first);
+    parallel_for(count, has_loops ? Load::uneven : Load::even, run, threads > 1);
+    if constexpr (appends) pushes.deliver(count);
   }
-  for (int i = 0; i < arguments; ++i)
-    if (counts[i] != 0) launch.arguments[i].append->commit(counts[i]);
+  if constexpr (scatters) bins.apply();
+  if constexpr (appends) pushes.commit();
+  if constexpr (reduces) deliver_reductions(program, code, launch, totals);
 }
+
+template <class Holder>
+inline constexpr auto launcher = run_chunks<uses(Holder::program, Role::reduction), uses(Holder::program, Role::append),
+                                            uses(Holder::program, Role::scatter)>;
 
 /// Runs one launch over a domain that is not empty.
 inline void sweep(const Program& program, const Code& code, const Launch& launch) {
-  std::vector<Access> accesses;
-  accesses.reserve(program.parameter_count);
-  for (int i = 0; i < program.parameter_count; ++i)
-    accesses.push_back(access_to(program.parameters[i], launch.arguments[i]));
-  const Task task{accesses.data(), launch.step};
-
-  const Chunks chunks = chunks_for(program, launch.domain);
-  std::vector<std::uint64_t> totals(chunks.count() * code.accumulators.size());
-  std::vector<std::vector<std::byte>> pushed(program.has(Role::append) ? chunks.count() * program.parameter_count : 0);
-  FirstFault first_fault(launch);
-  const auto run = [&](std::int64_t chunk, int) {
-    Outcome outcome{{},
-                    totals.data() + chunk * code.accumulators.size(),
-                    pushed.empty() ? nullptr : &pushed[chunk * program.parameter_count]};
-    code.run(task, chunks[chunk], outcome);
-    first_fault.offer(outcome.fault, chunk);
-  };
-  const bool is_worth_threads =
-      program.traits.has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost);
-  parallel_for(chunks.count(), program.traits.has_loops ? Load::uneven : Load::even, run, is_worth_threads);
-
-  if (!pushed.empty()) deliver_pushes(program, launch, pushed);
-  deliver_reductions(program, code, launch, totals);
+  code.launcher(program, code, launch);
 }
 
 }  // namespace streamlib::detail::cpu

@@ -10,6 +10,11 @@
 
 namespace streamlib::detail::cpu {
 
+/// Below this many instructions, waking threads costs more than it saves.
+inline constexpr std::int64_t least_parallel_work = 1 << 17;
+
+struct BinCache;
+
 /// How a kernel reaches one argument.
 struct Access {
   std::byte* memory = nullptr;  ///< Also the bytes of a value.
@@ -19,6 +24,8 @@ struct Access {
   Box direct;                       ///< The indices that meet no edge. A time tile holds more than the stream does.
   Axes ring_masks{-1, -1, -1, -1};  ///< A time tile keeps a ring of rows on one axis, counted from `ring_shift`.
   std::int64_t ring_shift = 0;
+  bool is_private = false;    ///< No other thread touches it, so updates need not be atomic.
+  BinCache* cache = nullptr;  ///< Where this thread gathers its updates, if it does.
 
   Access() = default;
   Access(const Placement& placement, int element_size)
@@ -41,11 +48,25 @@ struct Task {
   const Box* owned = nullptr;  ///< If set, only the instances in it scatter.
 };
 
+/// What a run has pushed to one Append.
+struct Pushed {
+  std::vector<std::byte> bytes;
+  std::int64_t size = 0;
+
+  /// Where the next `count` bytes go.
+  STREAMLIB_INLINE std::byte* room(std::int64_t count) {
+    if (size + count > std::ssize(bytes)) [[unlikely]]
+      grow(count);
+    return bytes.data() + size;
+  }
+  STREAMLIB_COLD void grow(std::int64_t count) { bytes.resize(2 * (size + count)); }
+};
+
 /// What a run leaves behind, apart from its stores.
 struct Outcome {
   Fault fault;
-  std::uint64_t* totals = nullptr;           ///< One for each accumulator.
-  std::vector<std::byte>* pushed = nullptr;  ///< One for each argument.
+  std::uint64_t* totals = nullptr;  ///< One for each accumulator.
+  Pushed* pushed = nullptr;         ///< One for each argument.
 
   STREAMLIB_COLD void report(int node, const Axes& index = {}, const Axes& extents = {}) {
     if (fault.is_set == 0) fault = {1, 0, node, index, extents};
@@ -64,6 +85,7 @@ struct Accumulator {
 struct Code {
   void (*run)(const Task& task, const Box& box, Outcome& outcome) = nullptr;
   std::span<const Accumulator> accumulators;
+  void (*launcher)(const Program& program, const Code& code, const Launch& launch) = nullptr;
 };
 
 }  // namespace streamlib::detail::cpu

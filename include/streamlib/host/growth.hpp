@@ -13,18 +13,26 @@ class Growth final : public AppendTarget {
     return static_cast<std::int64_t>(stream_->storage->memory.bytes()) / stream_->element_size - stream_->size();
   }
 
-  Placement reserve(std::int64_t count) override {
+  Placement reserve(std::int64_t count, std::int64_t kept) override {
     Storage& storage = *stream_->storage;
     const int element_size = stream_->element_size;
-    const std::int64_t size = stream_->size();
-    larger_ = {};
-    if (count <= spare_room()) return {storage.memory.handle(), size, {1, 1, 1, count}};
+    const std::int64_t size = stream_->size() + kept;
+    const Memory& present = larger_.handle() != nullptr ? larger_ : storage.memory;
+    if (size + count <= static_cast<std::int64_t>(present.bytes()) / element_size)
+      return {present.handle(), size, {1, 1, 1, count}};
     if (storage.is_pinned)
       fail("cannot append to a stream whose buffer was handed out: growing would replace the buffer");
     const std::int64_t ample = least(2 * size, storage.backend.limits.max_allocation / element_size / 4);
-    larger_ = Memory(storage.backend, most(size + count, most(ample, size + least(size / 8, 1 << 24))), element_size);
+    Memory larger;
+    try {
+      larger = Memory(storage.backend, most(size + count, most(ample, size + size / 8)), element_size);
+    } catch (const Error&) {
+      larger = Memory(storage.backend, size + count, element_size);  // Room to spare is no reason to fail.
+    }
     if (size != 0)
-      storage.backend.copy(stream_->placement(), Placement::dense(larger_.handle(), stream_->extents), element_size);
+      storage.backend.copy(Placement::dense(present.handle(), {1, 1, 1, size}),
+                           Placement::dense(larger.handle(), {1, 1, 1, size}), element_size);
+    larger_ = std::move(larger);
     return {larger_.handle(), size, {1, 1, 1, count}};
   }
 

@@ -75,6 +75,23 @@ constexpr std::uint64_t identity_bits(Update update, Type type) {
   return update != Update::bit_and ? 0 : type == Type::u32 ? 0xffffffff : ~std::uint64_t{0};
 }
 
+/// How many numbers lie between the first of a Scatter's and its last.
+inline std::int64_t bin_span(const Program& program, int argument, const Placement& bins) {
+  std::int64_t span = 1;
+  for (int axis = 0; axis < max_rank; ++axis)
+    span += most(0, bins.extents[axis] - 1) * most(bins.strides[axis], -bins.strides[axis]);
+  return span * (program.parameters[argument].element_size /
+                 size_of(program.nodes[first_use(program, Op::scatter, argument)].type));
+}
+
+/// How many of them a CPU thread caches. Clearing and applying its entries must cost less than its share of the launch.
+inline std::int64_t cached_bin_count(const Program& program, const Launch& launch, int argument, int threads) {
+  const std::int64_t share = launch.domain.size() / threads,
+                     affordable = most(1024, least(share / 8, most(1 << 19, share / 256)));
+  const std::int64_t span = bin_span(program, argument, launch.arguments[argument].placement);
+  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(least(2 * span - 1, affordable)));
+}
+
 /// How many numbers of a Scatter a work-group keeps in local memory. Together they take 16 KiB at most.
 constexpr int local_bin_count(const Program& program, Type type) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(16384 / size_of(type) / private_bin_count(program))));

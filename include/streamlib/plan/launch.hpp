@@ -23,8 +23,9 @@ class AppendTarget {
  public:
   /// How many more elements fit in the stream's memory as it is.
   virtual std::int64_t spare_room() const = 0;
-  /// Room for `count` more elements after the stream's end. The stream is unchanged until `commit`.
-  virtual Placement reserve(std::int64_t count) = 0;
+  /// Room for `count` elements after the stream's end and the `kept` ones put there so far. The stream is unchanged
+  /// until `commit`.
+  virtual Placement reserve(std::int64_t count, std::int64_t kept) = 0;
   virtual void commit(std::int64_t count) = 0;
 
  protected:

@@ -65,7 +65,7 @@ class PushLog {
     groups_ = groups;
     log_ = {}, spill_ = {}, links_ = {}, ledger_ = {};
     if (!is_direct_) log_ = Memory(*backend_, room_, size);
-    argument_->placement = is_direct_ ? argument_->append->reserve(room_) : Placement{log_.handle()};
+    argument_->placement = is_direct_ ? argument_->append->reserve(room_, 0) : Placement{log_.handle()};
     if (spills_pushes(*append_)) spill_ = Memory(*backend_, room_, size), links_ = Memory(*backend_, room_, 4);
     ledger_ = Memory(*backend_, sizeof(Ledger) + (append_->is_ordered ? 4 * groups + 16 * least(tiles, room_) : 0), 1);
     counts_ = {};
@@ -98,7 +98,7 @@ class PushLog {
   void deliver() {
     if (is_direct_ || count() == 0) return;
     spill_ = {}, links_ = {};
-    const Placement to = argument_->append->reserve(count());
+    const Placement to = argument_->append->reserve(count(), 0);
     if (counts_.chunks <= 1)
       return backend_->copy(Placement::dense(log_.handle(), to.extents), to, append_->element_size);
     const int group_size = sweep_group_size(backend_->limits), unit = unit_size(append_->element_size);

@@ -49,9 +49,7 @@ class HostTotals {
 
 inline int spread_of(const Program& program, int argument, const Placement& bins) {
   const Type type = program.nodes[first_use(program, Op::scatter, argument)].type;
-  std::int64_t span = 1;
-  for (int axis = 0; axis < max_rank; ++axis) span += (bins.extents[axis] - 1) * bins.strides[axis];
-  return bin_spread(span * (program.parameters[argument].element_size / size_of(type)), local_bin_count(program, type));
+  return bin_spread(bin_span(program, argument, bins), local_bin_count(program, type));
 }
 
 /// Launches a kernel that collects. One that appends runs again, from the same state, if its pushes did not fit.
