@@ -52,6 +52,34 @@ class SweepWriter {
   }
 
  private:
+  // Templates come first: Clang cannot evaluate one that is defined after its caller.
+  constexpr void for_each_tap(const auto& visit) const {
+    for (int id = 0; id < program_.size; ++id)
+      if (program_.nodes[id].op == Op::tap) visit(id, program_.nodes[id]);
+  }
+
+  /// Gets the loads of all the work-item's instances under way, in a loop that `open` begins.
+  constexpr void load_taps(const auto& open, bool is_inside) {
+    bool has_taps = false;
+    for_each_tap([&](int id, const Node& node) {
+      has_taps = true;
+      code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_});
+    });
+    if (!has_taps) return;
+    open();
+    for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, is_inside)}); });
+    code_.line("}");
+  }
+
+  STREAMLIB_COLD constexpr void call(const auto& tap_value) {
+    Text list;
+    for (const Binding& binding : instance_.bindings()) list.item(", ", "$0", {name_of(binding)});
+    for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", axis_names[axis]);
+    for_each_tap([&](int id, const Node& node) { list.add(", $0", {tap_value(id, node)}); });
+    for_each_collector(program_, [&](Piece, Piece, Piece address) { list.add(", $0", {address}); });
+    code_.line("instance($0);", {list});
+  }
+
   constexpr Text grid(GridNumber number, int axis) {
     const Binding binding{Binding::grid, number, axis};
     add_once(bindings_, binding);
@@ -131,19 +159,6 @@ class SweepWriter {
     code_.line("}");
   }
 
-  /// Gets the loads of all the work-item's instances under way, in a loop that `open` begins.
-  constexpr void load_taps(const auto& open, bool is_inside) {
-    bool has_taps = false;
-    for_each_tap([&](int id, const Node& node) {
-      has_taps = true;
-      code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_});
-    });
-    if (!has_taps) return;
-    open();
-    for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, is_inside)}); });
-    code_.line("}");
-  }
-
   /// Finds the work-item's first instance. The coordinate that its instances differ in is called `first`.
   STREAMLIB_COLD constexpr void find_coordinates() {
     code_.line("Count item = get_local_id(0);");
@@ -189,20 +204,6 @@ class SweepWriter {
       add_once(bindings_, {Binding::extent, node.argument, axis});
     const Location at(helpers_, parameter, node.argument, index, false);
     return Text(at.is_inside.empty() ? "$1" : "$0 ? $1 : 0", {at.is_inside, load(at.coordinates)});
-  }
-
-  STREAMLIB_COLD constexpr void call(const auto& tap_value) {
-    Text list;
-    for (const Binding& binding : instance_.bindings()) list.item(", ", "$0", {name_of(binding)});
-    for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", axis_names[axis]);
-    for_each_tap([&](int id, const Node& node) { list.add(", $0", {tap_value(id, node)}); });
-    for_each_collector(program_, [&](Piece, Piece, Piece address) { list.add(", $0", {address}); });
-    code_.line("instance($0);", {list});
-  }
-
-  constexpr void for_each_tap(const auto& visit) const {
-    for (int id = 0; id < program_.size; ++id)
-      if (program_.nodes[id].op == Op::tap) visit(id, program_.nodes[id]);
   }
 
   constexpr void open_loop(bool is_unrolled) {
