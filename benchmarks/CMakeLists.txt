@@ -48,6 +48,7 @@ add_custom_target(benchmarks)
 function(add_suite name)
   add_executable(bench_${name} ${name}.cpp ${ARGN})
   target_link_libraries(bench_${name} PRIVATE bench_harness streamlib::streamlib)
+  target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)  # As the manual builds a program.
   add_dependencies(benchmarks bench_${name})
 endfunction()
 
@@ -55,6 +56,7 @@ foreach(suite heat kernels stencils_one_field stencils_coupled stencils_3d opera
               programs_loops programs_arrays programs_grids unoptimised build_time)
   add_suite(${suite})
 endforeach()
+target_compile_options(bench_heat PRIVATE -O3)  # It holds a plain loop.
 target_compile_options(bench_unoptimised PRIVATE -O0)
 target_compile_definitions(bench_build_time PRIVATE BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
                            BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
@@ -64,6 +66,7 @@ if(STREAMLIB_WITH_MPI)
   add_executable(mpi_heat_benchmark mpi.cpp)
   target_link_libraries(mpi_heat_benchmark PRIVATE bench_harness streamlib::mpi)
   target_compile_options(mpi_heat_benchmark PRIVATE -ffp-contract=off)  # The peer's bits must match.
+  target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)  # As the manual builds a program.
   add_dependencies(benchmarks mpi_heat_benchmark)
 endif()
 
