@@ -88,3 +88,28 @@ TEST_CASE("a counted loop checks its indices before it starts") {
   CHECK_THAT(error_of([&] { run(-3); }), ContainsSubstring("-1"));
   CHECK_THAT(error_of([&] { run(std::numeric_limits<int>::max() - 3); }), ContainsSubstring("argument 1"));
 }
+
+TEST_CASE("what a loop cannot change is still computed only where the loop runs") {
+  // The inner loop ends only for a positive `step`, and the division needs one too.
+  constexpr auto nested = kernel([](In<int> step, Out<int> total) {
+    const auto climb = [=](Int to) {
+      Int height = 0;
+      while_loop([=](Int height) { return height < to; }, [=](Int& height) { height += step; }, height);
+      return height;
+    };
+    Int sum = 0;
+    for_range(0, step, [=](Int, Int& sum) { sum += climb(10) + 12 / step; }, sum);
+    if (step > 0)
+      for_range(
+          0, 2,
+          [=](Int outer, Int& sum) {
+            for_range(0, 3, [=](Int inner, Int& sum) { sum += 100 * climb(outer + 4) + inner * climb(1); }, sum);
+          },
+          sum);
+    total = sum;
+  });
+  Stream<int> total(3);
+  nested(Stream<int>{3, 0, 4}, total);
+  CHECK(total.to_vector() ==
+        std::vector{3 * (12 + 4) + 300 * (6 + 6) + 6 * 3, 0, 4 * (12 + 3) + 300 * (4 + 8) + 6 * 4});
+}

@@ -10,8 +10,8 @@
 namespace bench {
 namespace {
 
-constexpr double batch_seconds = 0.01;
-constexpr int most_batches = 3;
+constexpr double batch_seconds = 0.005;
+constexpr int most_batches = 5;
 constexpr double patience_seconds = 0.3;  // No further batch starts after this long.
 
 struct BestTime : benchmark::BenchmarkReporter {

@@ -64,13 +64,6 @@ constexpr bool is_light(const Program& program, int from, int to) {
   return to - from <= 8;
 }
 
-constexpr int exit_of(const Program& program, int loop) {
-  int id = loop + 1;
-  for (; program.nodes[id].op != Op::loop_while; ++id)
-    if (program.nodes[id].op == Op::begin_loop) id = program.closer(id);
-  return id;
-}
-
 constexpr bool can_fault(const Program& program) {
   for (const Node& node : program)
     if (node.may_fault) return true;
@@ -155,7 +148,7 @@ struct Control {
   /// A lane that has left computes on, harmlessly: its results were kept when it left, and the mask stops its effects.
   template <int id, Mode mode, int... carries, int... nexts, int... results>
   STREAMLIB_INLINE static void loop(F& frame, Mask mask, Ids<carries...>, Ids<nexts...>, Ids<results...>) {
-    constexpr int exit = exit_of(program, id), end = program.closer(id), condition = program.nodes[exit].in[0];
+    constexpr int exit = program.exit_of(id), end = program.closer(id), condition = program.nodes[exit].in[0];
     constexpr bool ends_on_faults = can_fault(program);
     constexpr Mode inner{mode.is_interior, mode.is_masked || ends_on_faults || !is_uniform(condition)};
     ((frame.template at<carries>() = frame.template like<program.nodes[carries].in[0], carries>()), ...);

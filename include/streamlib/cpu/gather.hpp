@@ -61,17 +61,15 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   }
 
   /// Whether the lanes of `mask` all lie inside, near the window's origin. Idle lanes get the origin itself.
-  STREAMLIB_INLINE static bool find_offsets(F& frame, typename L::Mask mask, int (&offsets)[L::lanes]) {
+  STREAMLIB_INLINE static bool find_offsets(F& frame, typename L::Mask mask, Vector<int, L::lanes>& offsets) {
     using Unsigned = Vector<std::make_unsigned_t<I>, L::lanes>;
     if constexpr (sizeof(Unsigned) > STREAMLIB_REGISTER_BYTES) {
       return false;
     } else {
       const Window& window = frame.windows[node.argument];
       const Unsigned index[]{blend(mask, Unsigned(frame.template lanes<node.in[operand]>()), Unsigned{})...};
-      const auto bytes = resize_lanes<Vector<int, L::lanes>>(
+      offsets = resize_lanes<Vector<int, L::lanes>>(
           (... + (index[operand] * static_cast<unsigned>(window.strides[first_axis(rank) + operand]))));
-      std::memcpy(offsets, &bytes, sizeof offsets);
-      asm("" : "+m"(offsets));  // Reading lanes back from memory is cheaper than extracting them.
       return lanes_of(resize_lanes<typename L::Mask>(
                  (... | (index[operand] >= window.near_extents[first_axis(rank) + operand])))) == 0;
     }
@@ -108,9 +106,9 @@ STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>
     if (X::is_contiguous(frame) && X::template holds<1 - lanes, 0>(frame)) [[likely]]
       return reversed(load<V, X::size, field>(X::first_element(frame) + (1 - lanes) * X::size), AllLanes<V>{});
   } else {
-    int offsets[lanes];
+    Vector<int, lanes> offsets{};
     if (X::find_offsets(frame, mask, offsets)) [[likely]]
-      return load_at<V>(frame.windows[X::node.argument].origin + field, offsets, AllLanes<V>{});
+      return load_scattered<V>(frame.windows[X::node.argument].origin + field, offsets);
   }
   LaneOf<V> values[lanes]{};
   const LaneSet faulted = gather(reference_of<id>(frame), X::of_each_lane(frame), lanes_of(mask), values);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 
 #include <streamlib/cpu/lanes.hpp>
@@ -54,10 +55,31 @@ struct Interleaved {
 template <class V>
 using AllLanes = std::make_integer_sequence<int, lane_count<V>>;
 
-/// Gather instructions are no faster than this on Intel's processors, and far slower on AMD's.
+/// All lanes. Were that known, the compiler would let a gather wait for the register's last value.
+STREAMLIB_INLINE std::uint16_t opaque_lanes() {
+  std::uint16_t all = 0xFFFF;
+  asm("" : "+r"(all));
+  return all;
+}
+
 template <class V, int... lane>
 STREAMLIB_INLINE V load_at(const std::byte* base, const auto& offset, std::integer_sequence<int, lane...>) {
   return V{load_whole<LaneOf<V>>(base + offset[lane])...};
+}
+
+/// Loads each lane from its own offset in bytes. AMD's gather instructions are far slower than single loads.
+template <class V>
+STREAMLIB_INLINE V load_scattered(const std::byte* base, Vector<int, lane_count<V>> offsets) {
+#if STREAMLIB_REGISTER_BYTES == 64 && defined(__OPTIMIZE__) && !defined(__znver3__) && !defined(__znver4__) && \
+    !defined(__znver5__)
+  if constexpr (sizeof(V) == 64 && lane_count<V> == 16)
+    return V(_mm512_mask_i32gather_epi32(__m512i{}, opaque_lanes(), __m512i(offsets), base, 1));
+  if constexpr (sizeof(V) == 64 && lane_count<V> == 8)
+    return V(_mm512_mask_i32gather_epi64(__m512i{}, static_cast<__mmask8>(opaque_lanes()), __m256i(offsets), base, 1));
+#endif
+  auto each = __builtin_bit_cast(std::array<int, lane_count<V>>, offsets);
+  asm("" : "+m"(each));  // Reading lanes back from memory is cheaper than extracting them.
+  return load_at<V>(base, each.data(), AllLanes<V>{});
 }
 
 /// The offsets of lanes that lie evenly apart.

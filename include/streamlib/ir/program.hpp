@@ -46,6 +46,12 @@ constexpr bool continues(const Node& node) {
 /// Whether this is a gather whose index was checked before its loop.
 constexpr bool is_known_inside(const Node& node) { return node.op == Op::gather && node.variant != 0; }
 
+/// Whether this divides integers by what may be 0, or -1, which may overflow.
+constexpr bool is_checked_division(const Node* nodes, const Node& node) {
+  if (!is_division(node.op) || !is_integer(node.type)) return false;
+  return nodes[node.in[1]].op != Op::constant || nodes[node.in[1]].immediate + 1 <= 1;
+}
+
 /// +1 where a branch or a loop begins, -1 where it ends.
 constexpr int nesting(Op op) {
   return op == Op::begin_if || op == Op::begin_loop ? 1 : op == Op::end_if || op == Op::end_loop ? -1 : 0;
@@ -134,6 +140,20 @@ struct Program {
       depth += nesting(nodes[at].op);
       if (depth < 0 || (depth == 0 && nodes[at].op == Op::begin_else)) return at;
     }
+  }
+
+  /// The loop_while of a begin_loop.
+  constexpr int exit_of(int loop) const {
+    int id = loop + 1;
+    for (; nodes[id].op != Op::loop_while; ++id)
+      if (nodes[id].op == Op::begin_loop) id = closer(id);
+    return id;
+  }
+
+  constexpr bool has(Op op) const {
+    for (int id = 0; id < size; ++id)
+      if (nodes[id].op == op) return true;
+    return false;
   }
 
   constexpr bool has(Role role) const {

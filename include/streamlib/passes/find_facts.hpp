@@ -79,11 +79,8 @@ constexpr void find_facts(Draft& draft) {
       note_access(node, draft.parameters.at[node.argument], traits, depth, loops);
     } else if (node.op == Op::extent) {
       draft.parameters.at[node.argument].has_int_extent |= node.type == Type::i32;
-    } else if (is_division(node.op) && is_integer(node.type)) {
-      const Node& divisor = draft.nodes.at[node.in[1]];
-      node.may_fault = divisor.op != Op::constant || divisor.immediate + 1 <= 1;  // 0, or -1, which may overflow.
     } else {
-      node.may_fault = node.op == Op::check_index;
+      node.may_fault = node.op == Op::check_index || is_checked_division(draft.nodes.at, node);
     }
     for (int i = 0; i < node.count; ++i) traits.uses_atomic_results |= draft.nodes.at[node.in[i]].op == Op::scatter;
     traits.may_fault |= node.may_fault && node.op != Op::tap;

@@ -14,12 +14,7 @@ inline constexpr int most_hoisted_nodes = 400;
 
 /// The most nodes that the pass adds to a program.
 constexpr int room_to_hoist(const Program& program) {
-  bool has_loop = false;
-  for (const Node& node : program) {
-    has_loop = has_loop || node.op == Op::begin_loop;
-    if (has_loop && node.op == Op::gather) return most_hoisted_nodes;
-  }
-  return 0;
+  return program.has(Op::begin_loop) && program.has(Op::gather) ? most_hoisted_nodes : 0;
 }
 
 class CheckHoister {
@@ -42,11 +37,9 @@ class CheckHoister {
 
   /// Whether the loop is innermost, counts by ones up to an invariant, and has checks to hoist.
   constexpr bool examine(int begin) {
-    begin_ = begin, end_ = program_.closer(begin), exit_ = -1;
-    for (int id = begin + 1; id < end_; ++id) {
+    begin_ = begin, end_ = program_.closer(begin), exit_ = program_.exit_of(begin);
+    for (int id = begin + 1; id < end_; ++id)
       if (node(id).op == Op::begin_loop) return false;
-      if (node(id).op == Op::loop_while) exit_ = id;
-    }
     const Node& test = node(node(exit_).in[0]);
     counter_ = test.in[0], limit_ = test.in[1];
     if (test.op != Op::less || counter_ < begin || node(counter_).op != Op::carry || !is_invariant(limit_))
@@ -154,11 +147,8 @@ class CheckHoister {
   int begin_ = 0, exit_ = 0, end_ = 0, counter_ = 0, limit_ = 0;  // Of the loop at hand.
 };
 
-/// Returns whether it changed anything.
-constexpr bool hoist_checks(Draft& draft) {
-  const int size = draft.nodes.size;
+constexpr void hoist_checks(Draft& draft) {
   if (room_to_hoist(view(draft)) > 0) draft.nodes = CheckHoister(view(draft)).rewrite();
-  return draft.nodes.size != size;
 }
 
 }  // namespace streamlib::detail

@@ -3,6 +3,7 @@
 #include <streamlib/passes/find_facts.hpp>
 #include <streamlib/passes/find_taps.hpp>
 #include <streamlib/passes/hoist_checks.hpp>
+#include <streamlib/passes/hoist_invariants.hpp>
 #include <streamlib/passes/remove_dead.hpp>
 #include <streamlib/passes/share_values.hpp>
 
@@ -10,10 +11,12 @@ namespace streamlib::detail {
 
 /// Every pass, in order.
 constexpr void run_passes(Draft& draft) {
-  find_taps(draft);           // First, so that equal taps are shared however their indices were spelled.
-  share_values(draft);        // Leaves the duplicates unused.
-  remove_dead(draft);         // Takes those, and the taps' index arithmetic.
-  if (hoist_checks(draft)) {  // After sharing, which shows what a loop leaves alone.
+  find_taps(draft);     // First, so that equal taps are shared however their indices were spelled.
+  share_values(draft);  // Leaves the duplicates unused.
+  remove_dead(draft);   // Takes those, and the taps' index arithmetic.
+  if (view(draft).has(Op::begin_loop)) {
+    hoist_invariants(draft);  // After dead code has gone, which would hold an inner loop back.
+    hoist_checks(draft);      // Needs the fixed parts of indices to stand before their loops.
     share_values(draft);
     remove_dead(draft);
   }
