@@ -3,6 +3,7 @@
 #include <streamlib/cpu/collect.hpp>
 #include <streamlib/cpu/compute.hpp>
 #include <streamlib/cpu/gather.hpp>
+#include <streamlib/cpu/twins.hpp>
 
 // Expands a run of nodes, with branches and loops as masks.
 
@@ -83,10 +84,13 @@ struct Control {
   }
 
  private:
+  static constexpr Twins<program.size> twins{program, L::allocation.homes};
+
   template <Mode mode, int... ids>
   STREAMLIB_INLINE static void run_all([[maybe_unused]] F& frame, [[maybe_unused]] Mask mask, Ids<ids...>) {
     // Clang limits a fold to 256 terms, but not an initialiser.
-    [[maybe_unused]] const bool in_order[]{true, (run<ids, program.nodes[ids].op, mode>(frame, mask), true)...};
+    [[maybe_unused]] const bool in_order[]{true,
+                                           (run<twins.of[ids], program.nodes[ids].op, mode>(frame, mask), true)...};
   }
 
   static constexpr bool is_uniform(int id) { return L::allocation.homes[id].spread == Spread::uniform; }
