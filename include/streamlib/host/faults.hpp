@@ -2,15 +2,13 @@
 
 #include <atomic>
 #include <cstdio>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include <unistd.h>
-
+#include <streamlib/core/exit_task.hpp>
 #include <streamlib/plan/launch.hpp>
 
 // A queued launch leaves its first fault in a record on the device. The streams that it writes, and those computed
@@ -60,10 +58,7 @@ struct Watches {
   std::atomic<bool> has_any = false;
 };
 
-class FaultLog;
-inline FaultLog& fault_log();
-
-class FaultLog {
+class FaultLog final : ExitTask {
  public:
   /// A record for a launch, and the launch's tag in it. It shares the record of an output, if that has one.
   std::pair<std::shared_ptr<Watch>, int> open(Backend& backend, const Watches* output, Watch::Kernel kernel) {
@@ -75,8 +70,7 @@ class FaultLog {
       watch = std::make_shared<Watch>(Watch{&backend, Memory(backend, 1, sizeof(Fault)), {}, false, {}});
       const Fault none;
       backend.fill({watch->record.handle()}, &none, sizeof none);
-      // Only now, so that it runs before the handlers that the driver has set.
-      if (std::exchange(process_, getpid()) == 0) std::atexit([] { fault_log().report_untold(); });
+      if (!std::exchange(is_enlisted_, true)) enlist();
     }
     std::size_t tag = 0;
     while (tag < watch->kernels.size() && watch->kernels[tag].program != kernel.program) ++tag;
@@ -163,9 +157,8 @@ class FaultLog {
     next_settling_ = live_.size() + max_pending;
   }
 
-  /// Prints the faults that no wait or read has thrown. The child of a fork has no device to ask.
-  STREAMLIB_COLD void report_untold() {
-    if (process_ != getpid()) return;
+  /// Prints the faults that no wait or read has thrown.
+  STREAMLIB_COLD void run_at_exit() noexcept override {
     const std::lock_guard lock(mutex_);
     for (const auto& watch : live_) try {
         throw_if_faulty(*watch);
@@ -182,7 +175,7 @@ class FaultLog {
   std::mutex mutex_;
   std::vector<std::shared_ptr<Watch>> live_;
   std::size_t next_settling_ = max_pending;
-  pid_t process_ = 0;
+  bool is_enlisted_ = false;
 };
 
 inline FaultLog& fault_log() {

@@ -1,18 +1,16 @@
 #pragma once
 
 #include <atomic>
-#include <cstdlib>
 #include <mutex>
 #include <string>
 
-#include <unistd.h>
-
+#include <streamlib/core/exit_task.hpp>
 #include <streamlib/opencl/runtime/api.hpp>
 
 namespace streamlib::detail::opencl {
 
 /// A device's context and in-order queue. It bounds the work that waits there, and sees it finished at exit.
-class Queue {
+class Queue final : ExitTask {
  public:
   static constexpr int batch_size = 256, batch_count = 4;
 
@@ -29,6 +27,7 @@ class Queue {
     check(status, call, name_);
     is_busy_ = true;
     check_progress(clFlush(queue_()), "clFlush");
+    note_driver_use();
     const std::uint64_t count = ++commands_;
     if (count % batch_size == 0) end_batch(count / batch_size % batch_count);
   }
@@ -47,18 +46,6 @@ class Queue {
 
   void finish() { check_progress(clFinish(handle()()), "clFinish"); }
 
-  /// From here on nothing may be released, since some drivers crash if that happens after their own clean-up.
-  static bool is_exiting() { return is_exiting_; }
-
-  /// Drivers compile and run on threads of their own, which crash if static objects are destroyed under them. Only
-  /// the destructors of the main thread's thread-local objects come before all of those.
-  static bool finish_all_when_thread_ends() {
-    static thread_local const struct Guard {
-      ~Guard() { finish_all(); }
-    } guard;
-    return true;
-  }
-
  private:
   void ready() {
     if (!is_ready_) open();
@@ -76,10 +63,7 @@ class Queue {
     if (queue_() == nullptr) queue_ = cl::CommandQueue(clCreateCommandQueue(context_(), device_, 0, &status));
 #pragma GCC diagnostic pop
     check(status, "clCreateCommandQueue", name_);
-    next_ = opened_;
-    while (!opened_.compare_exchange_weak(next_, this)) {
-    }
-    std::atexit([] { finish_all(), is_exiting_ = true; });  // After the driver's handlers, so that it runs before them.
+    enlist();
     is_ready_ = true;
   }
 
@@ -107,14 +91,9 @@ class Queue {
     await(marker);
   }
 
-  /// The child of a fork has no driver threads to wait for.
-  STREAMLIB_COLD static void finish_all() {
-    for (Queue* queue = opened_; queue != nullptr; queue = queue->next_)
-      if (queue->process_ == getpid() && queue->is_busy_.exchange(false)) clFinish(queue->queue_());
+  void run_at_exit() noexcept override {
+    if (is_busy_.exchange(false)) clFinish(queue_());
   }
-
-  static inline constinit std::atomic<Queue*> opened_ = nullptr;
-  static inline constinit std::atomic<bool> is_exiting_ = false;
 
   cl_device_id device_;
   const std::string& name_;
@@ -125,10 +104,6 @@ class Queue {
   std::atomic<std::uint64_t> commands_ = 0;
   cl::Event batch_ends_[batch_count];
   std::string loss_;
-  Queue* next_ = nullptr;
-  pid_t process_ = getpid();
 };
-
-inline const bool finishes_at_exit = Queue::finish_all_when_thread_ends();
 
 }  // namespace streamlib::detail::opencl
