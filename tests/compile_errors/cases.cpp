@@ -5,6 +5,11 @@ using namespace streamlib;
 struct Pair {
   int first, second;
 };
+struct Square {
+  constexpr Square(int side = 0) : area(side * side) {}
+  int area;
+};
+STREAMLIB_STRUCT(Square, area)
 #ifndef UNADAPTED_STRUCT
 STREAMLIB_STRUCT(Pair, first, second)
 #endif
@@ -14,78 +19,82 @@ void mistake([[maybe_unused]] Stream<int>& line, [[maybe_unused]] Stream<int, 2>
 
 #if CAPTURING_KERNEL  // pass the values as parameters
   kernel([&](Out<int> out) { out = line.size(); });
-#elif PLAIN_PARAMETER                    // write Int, Float or Double
+#elif PLAIN_PARAMETER                     // write Int, Float or Double
   kernel([](int value, Out<int> out) { out = value; });
-#elif PLAIN_WHILE                        // Write the loop with for_range or while_loop
+#elif PLAIN_WHILE                         // Write the loop with for_range or while_loop
   kernel([](InOut<int> x) {
     while (x > 1) x /= 2;
   });
-#elif PLAIN_LOOP_WITH_BREAK              // Write the loop with for_range or while_loop
+#elif PLAIN_LOOP_WITH_BREAK               // Write the loop with for_range or while_loop
   kernel([](InOut<int> x) {
     for (;; x /= 2)
       if (x < 1) break;
   });
-#elif TOO_MANY_PATHS                     // Use select
+#elif TOO_MANY_PATHS                      // Use select
   kernel([](In<int> x, InOut<int> sum) {
     for (int bit = 0; bit < 20; ++bit)
       if (x & (1 << bit)) sum += bit;
   });
-#elif LOOP_CAPTURES_BY_REFERENCE         // may not capture by reference. Capture with
+#elif LOOP_CAPTURES_BY_REFERENCE          // may not capture by reference. Capture with
   kernel([](In<int> n, InOut<int> sum) { for_range(0, n, [&](Int k) { sum += k; }); });
-#elif LOOP_CHANGES_A_CAPTURE             // Pass what a loop changes as its trailing arguments
+#elif LOOP_CHANGES_A_CAPTURE              // Pass what a loop changes as its trailing arguments
   kernel([](In<int> n, InOut<int> sum) { for_range(0, n, [=](Int k) { sum += k; }); });
-#elif LOOP_WRITES_THROUGH_A_POINTER      // through a pointer
+#elif LOOP_WRITES_THROUGH_A_POINTER       // through a pointer
   kernel([](In<int> n, InOut<int> sum) { for_range(0, n, [to = &sum](Int k) { *to += k; }); });
-#elif PLAIN_LOOP_STATE                   // must be variables of a traced type
+#elif PLAIN_LOOP_STATE                    // must be variables of a traced type
   kernel([](In<int> n, Out<int> out) {
     int rounds = 0;
     for_range(0, n, [](Int, int& rounds) { ++rounds; }, rounds);
     out = rounds;
   });
-#elif FUNCTION_RETURNS_A_REFERENCE       // returns a value, not a reference
+#elif FUNCTION_RETURNS_A_REFERENCE        // returns a value, not a reference
   kernel([](InOut<int> x) { function([](Int& a) -> Int& { return a; })(x) = 1; });
-#elif READ_OF_OUT                        // an Out cannot be read. Make it an InOut
+#elif FUNCTION_GIVEN_A_REFERENCE_WRAPPER  // pass a function the variables themselves
+  kernel([](InOut<int> x) { function([](auto wrapper) { ++wrapper.get(); })(std::ref(x)); });
+#elif CONSTRUCTOR_ON_TRACED_VALUES        // constructors do not run on traced values
+  kernel([](In<int> side, Out<Square> out) { out = Val<Square>{side}; });
+#elif READ_OF_OUT                         // an Out cannot be read. Make it an InOut
   kernel([](Out<int> out) { out += 1; });
-#elif OUT_ASSIGNED_TO_OUT                // an Out cannot be read. Make it an InOut
+#elif OUT_ASSIGNED_TO_OUT                 // an Out cannot be read. Make it an InOut
   kernel([](Out<int> a, Out<int> b) { a = b; });
-#elif READ_OF_SCATTER                    // a Scatter cannot be read. Pass the stream as a Gather
+#elif READ_OF_SCATTER                     // a Scatter cannot be read. Pass the stream as a Gather
   kernel([](Scatter<int> s, Out<int> out) { out = s[0] + 1; });
-#elif CHANGED_COPY_OF_SCATTER            // a Scatter cannot be read. Pass the stream as a Gather
+#elif CHANGED_COPY_OF_SCATTER             // a Scatter cannot be read. Pass the stream as a Gather
   kernel([](Scatter<int> s) {
     auto copy = s[0];
     ++copy;
   });
-#elif WRITE_TO_GATHER                    // write to a Scatter, not a Gather
+#elif WRITE_TO_GATHER                     // write to a Scatter, not a Gather
   kernel([](Gather<int> g) { g[0] = 1; });
-#elif WRITE_TO_FIELD_AT_TRACED_INDEX     // as a whole, not by field
+#elif WRITE_TO_FIELD_AT_TRACED_INDEX      // as a whole, not by field
   kernel([](In<int> i) { LocalArray<Pair, 2>{}[i].first = 1; });
-#elif DOUBLE_ASSIGNED_TO_FLOAT           // only by a cast. Write Float
+#elif DOUBLE_ASSIGNED_TO_FLOAT            // only by a cast. Write Float
   kernel([](In<float> x, Out<float> out) { out = x * 0.5; });
-#elif FRACTION_ADDED_TO_INTEGER_SCATTER  // an atomic adds in the type of the element
+#elif FRACTION_ADDED_TO_INTEGER_SCATTER   // an atomic adds in the type of the element
   kernel([](Scatter<int> s) { s[0] += 0.5; });
-#elif TRACED_VALUE_MADE_PLAIN            // cannot become a plain one. Write Int
+#elif TRACED_VALUE_MADE_PLAIN             // cannot become a plain one. Write Int
   kernel([](In<int> x, Out<int> out) { out = static_cast<int>(x); });
-#elif CONDITIONAL_THAT_WOULD_TRUNCATE    // ambiguous|different types
+#elif CONDITIONAL_THAT_WOULD_TRUNCATE     // ambiguous|different types
   kernel([](In<int> x, Out<float> out) { out = x > 0 ? x : 0.5F; });
-#elif PRINT_WITHOUT_PLACEHOLDER          // print needs one
+#elif PRINT_WITHOUT_PLACEHOLDER           // print needs one
   kernel([](In<int> x) { print("%d\n", x); });
-#elif UNADAPTED_STRUCT                   // write STREAMLIB_STRUCT
+#elif UNADAPTED_STRUCT                    // write STREAMLIB_STRUCT
   kernel([](In<Pair> pair, Out<int> out) { out = pair.first; });
-#elif WRONG_NUMBER_OF_ARGUMENTS          // wrong number of arguments
+#elif WRONG_NUMBER_OF_ARGUMENTS           // wrong number of arguments
   kernel(assign)(line);
-#elif WRONG_ELEMENT_TYPE                 // another element type than its parameter
+#elif WRONG_ELEMENT_TYPE                  // another element type than its parameter
   kernel([](Out<float> out) { out = 1; })(line);
-#elif WRONG_RANK_OF_GATHER               // another number of dimensions than its Gather
+#elif WRONG_RANK_OF_GATHER                // another number of dimensions than its Gather
   kernel([](Gather<int> g, Out<int> out) { out = g[0]; })(square, line);
-#elif MIXED_RANKS                        // need one number of dimensions
+#elif MIXED_RANKS                         // need one number of dimensions
   kernel([](In<int> in, Out<int> out) { out = in; })(square, line);
-#elif FRACTION_FOR_INT                   // becomes an integer only by a cast
+#elif FRACTION_FOR_INT                    // becomes an integer only by a cast
   kernel(assign)(0.5, line);
-#elif CONST_OUTPUT                       // cannot be an output
+#elif CONST_OUTPUT                        // cannot be an output
   kernel(assign)(1, std::as_const(line));
-#elif SCATTER_WITHOUT_DOMAIN             // has no domain of its own. Pass one first
+#elif SCATTER_WITHOUT_DOMAIN              // has no domain of its own. Pass one first
   kernel([](Index<1> i, Scatter<int> s) { s[i] = 1; })(line);
-#elif STEP_OUTSIDE_ITERATE               // runs only under iterate
+#elif STEP_OUTSIDE_ITERATE                // runs only under iterate
   kernel([](Step step, Out<int> out) { out = step; })(line);
 #endif
 }

@@ -93,6 +93,14 @@ struct Structure<std::complex<T>> {
   }
 };
 
+/// `Wrap` puts the check off until the fields are given.
+template <class T, template <class> class Wrap>
+constexpr void require_aggregate() {
+  static_assert(
+      std::is_aggregate_v<T>,
+      "streamlib: a struct's constructors do not run on traced values. Make a Val<Name>, and assign its fields");
+}
+
 /// Whether the fields were named in the order of their declaration, and lie where a device can load them.
 template <class Described>
 constexpr bool is_laid_out_in_order() {
@@ -138,6 +146,7 @@ constexpr bool is_laid_out_in_order() {
       STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, Name, __VA_ARGS__)                                                     \
       constexpr Fields() = default;                                                                                 \
       constexpr Fields(STREAMLIB_EACH(STREAMLIB_FIELD_PARAMETER, Name, __VA_ARGS__) std::nullptr_t = nullptr) {     \
+        streamlib::detail::require_aggregate<Name, StreamlibWrap>();                                                \
         STREAMLIB_EACH(STREAMLIB_FIELD_ASSIGNMENT, Name, __VA_ARGS__)                                               \
       }                                                                                                             \
     };                                                                                                              \

@@ -43,7 +43,7 @@ struct Entry : Val<T> {
   constexpr Entry& operator=(const Val<T>& to) & { return static_cast<Val<T>&>(*this) = to, *this; }
   constexpr Entry& operator=(const Entry& to) & { return *this = static_cast<const Val<T>&>(to); }
 
-  constexpr const Val<T> operator=(const Val<T>& to) const&& {
+  constexpr const Val<T> operator=(Val<T> to) const&& {
     for (int i = 0; i < N; ++i) (*entries_)[i] = select(index_ == i, to, (*entries_)[i]);
     return to;
   }
@@ -52,7 +52,7 @@ struct Entry : Val<T> {
   constexpr Val<T> operator++(int) const&& { return ++std::move(*this), *this; }
   constexpr Val<T> operator--(int) const&& { return --std::move(*this), *this; }
 #define STREAMLIB_COMPOUND(symbol)                                        \
-  constexpr const Val<T> operator symbol##=(const auto& b) const&& {      \
+  constexpr const Val<T> operator symbol##=(auto b) const&& {             \
     return std::move(*this) = static_cast<const Val<T>&>(*this) symbol b; \
   }
   STREAMLIB_COMPOUND(+)

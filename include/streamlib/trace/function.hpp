@@ -35,6 +35,12 @@ template <class A>
 using Passed = std::conditional_t<std::is_lvalue_reference_v<A> && is_state<std::remove_reference_t<A>>, A,
                                   const std::remove_reference_t<A>&>;
 
+/// What lets a callee change its caller's variables unseen, even as a constant.
+template <class A>
+concept ReachesVariables =
+    std::is_pointer_v<A> || !std::is_same_v<std::unwrap_reference_t<A>, A> ||
+    !(is_state<A> || std::is_standard_layout_v<A>) || requires(const A& a) { static_cast<void*>(a.data()); };
+
 template <class R>
 struct ResultOf : std::type_identity<Val<R>> {};
 template <Traced R>
@@ -53,8 +59,8 @@ struct ResultOf<std::array<R, N>> : std::type_identity<std::array<R, N>> {};
 template <class F, class... A>
 constexpr auto call_as_body(const F& f, A&&... arguments) {
   require_capture_by_value<F>();
-  static_assert((!std::is_pointer_v<std::remove_cvref_t<A>> && ...),
-                "streamlib: pass a function references, not pointers");
+  static_assert((!ReachesVariables<std::remove_cvref_t<A>> && ...),
+                "streamlib: pass a function the variables themselves, not a pointer, a span or what holds a reference");
   Tracer* tracer = nullptr;
   ((tracer = tracer != nullptr ? tracer : tracer_of(arguments)), ...);
 
@@ -83,7 +89,13 @@ struct Function {
 
   template <class... A>
   constexpr auto operator()(A&&... arguments) const {
-    return detail::call_as_body(body, std::forward<A>(arguments)...);
+    // A variable can stand in for an Out only if all that is traced comes through the arguments. So a body that
+    // captures hides its parameters.
+    if constexpr (std::is_empty_v<F>)
+      return detail::call_as_body(body, std::forward<A>(arguments)...);
+    else
+      return detail::call_as_body([f = body](auto&... passed) -> decltype(auto) { return f(passed...); },
+                                  std::forward<A>(arguments)...);
   }
 };
 

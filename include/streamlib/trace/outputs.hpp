@@ -83,9 +83,10 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
   constexpr Scattered() = default;
   constexpr Scattered(const Scattered&) = default;
 
-  constexpr void operator=(const Val<T>& value) const { write<T>(*this, value); }
+  // By value, so that `s[k++] = k` stores the old k where the compiler keeps the order of evaluation.
+  constexpr void operator=(Val<T> value) const { write<T>(*this, value); }
   constexpr void operator=(const Scattered& other) const { *this = other.operator Val<T>(); }
-  constexpr void operator=(const Val<T>&) { (void)this->operator Val<T>(); }
+  constexpr void operator=(Val<T>) { (void)this->operator Val<T>(); }
   template <class U>
   constexpr operator Val<U>() const {
     static_assert(never<U>,
@@ -94,11 +95,11 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
     return {};
   }
 
-  constexpr void operator+=(const auto& value) const { update<Update::add>(addend(value)); }
-  constexpr void operator-=(const auto& value) const { update<Update::add>(Val<T>(-addend(value))); }
-  constexpr void operator&=(const Val<T>& value) const { update<Update::bit_and>(value); }
-  constexpr void operator|=(const Val<T>& value) const { update<Update::bit_or>(value); }
-  constexpr void operator^=(const Val<T>& value) const { update<Update::bit_xor>(value); }
+  constexpr void operator+=(auto value) const { update<Update::add>(addend(value)); }
+  constexpr void operator-=(auto value) const { update<Update::add>(Val<T>(-addend(value))); }
+  constexpr void operator&=(Val<T> value) const { update<Update::bit_and>(value); }
+  constexpr void operator|=(Val<T> value) const { update<Update::bit_or>(value); }
+  constexpr void operator^=(Val<T> value) const { update<Update::bit_xor>(value); }
   constexpr void operator++() const { *this += 1; }
   constexpr void operator--() const { *this -= 1; }
   constexpr void operator++(int) const { *this += 1; }
