@@ -140,7 +140,7 @@ constexpr bool is_laid_out_in_order() {
   template <>                                                                                                       \
   struct streamlib::detail::Structure<Name> {                                                                       \
     static constexpr bool is_valid = true;                                                                          \
-    static constexpr const char* field_names = #__VA_ARGS__;                                                        \
+    [[maybe_unused]] static constexpr const char* field_names = #__VA_ARGS__;                                       \
     template <template <class> class StreamlibWrap>                                                                 \
     struct Fields {                                                                                                 \
       STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, Name, __VA_ARGS__)                                                     \
