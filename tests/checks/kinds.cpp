@@ -49,6 +49,9 @@ void sweeps(Results& results) {
   copy(square.resampled(7, 9), square.view(DomainOfExecution<2>(7, 9).with_offset(1, 2)));
   square.slice(1, 3).fill(5);
   results.add("1-D sweep", line), results.add("2-D sweep, copies", square), results.add("4-D sweep", four);
+  Stream<std::uint8_t> bytes((1 << 20) + 40);
+  bytes.view(bytes.domain().shrink(3)).fill(7);
+  results.add("fill", Ints{bytes.at(2), bytes.at(3), bytes.at((1 << 20) + 36), bytes.at((1 << 20) + 37)});
   try {
     kernel([](InOut<int> x, Grid<1> table) { x = table[x * 5] / (x % 3); })(line, noise(100));
     line.at(0);

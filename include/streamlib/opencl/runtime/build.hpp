@@ -29,7 +29,9 @@ class Builder {
                             : has_float_feature(device, CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT)
                                 ? " -cl-fp32-correctly-rounded-divide-sqrt"
                                 : "";
-    options_ = Text("-cl-std=CL1.2 -w$0 $1", {precision, source.options}).string();
+    options_ =
+        Text("-cl-std=CL1.2 -w$0 -DNVIDIA_GENERATION=$1 $2", {precision, nvidia_generation(device), source.options})
+            .string();
   }
 
   STREAMLIB_COLD Executable build() {

@@ -35,9 +35,16 @@ STREAMLIB_COLD inline Text compiler_identity(cl_device_id device) {
   return identity;
 }
 
+/// The major number of the compute capability, or 0 if the device is not NVIDIA's.
+inline int nvidia_generation(cl_device_id device) {
+  constexpr cl_device_info compute_capability_major_nv = 0x4000;
+  if (!has_extension(device, "cl_nv_device_attribute_query")) return 0;
+  return static_cast<int>(device_info<cl_uint>(device, compute_capability_major_nv));
+}
+
 /// NVIDIA's driver reports a quarter of its memory as the largest buffer, and 256 as any kernel's largest group, but
 /// takes more of both. A launch that really is too large is refused when it is queued.
-inline bool understates_limits(cl_device_id device) { return has_extension(device, "cl_nv_device_attribute_query"); }
+inline bool understates_limits(cl_device_id device) { return nvidia_generation(device) != 0; }
 
 STREAMLIB_COLD inline DeviceLimits device_limits(cl_device_id device) {
   constexpr cl_device_info host_unified_memory = 0x1035;  // Deprecated in the headers, yet all drivers answer it.

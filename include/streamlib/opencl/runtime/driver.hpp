@@ -62,16 +62,20 @@ class Driver final : public OpenclBackend {
   }
 
   void fill(Placement to, const void* element, int element_size) override {
-    // OpenCL fills with patterns whose size is a power of two, up to 128. Zeros repeat at any size.
-    const int period = std::min(128, element_size & -element_size);
+    // A pattern's size is a power of two. Zeros repeat at any size.
+    const int period = std::min(16, element_size & -element_size);
     const auto* bytes = static_cast<const std::byte*>(element);
-    if (to.is_dense() && std::memcmp(bytes, bytes + period, element_size - period) == 0)
-      return queue_.submit(clEnqueueFillBuffer(queue_(), buffer(to.memory), element, period, to.start * element_size,
-                                               to.size() * element_size, 0, nullptr, nullptr),
-                           "clEnqueueFillBuffer");
-    const Memory one(*this, 1, element_size);
-    write(one.handle(), 0, element, element_size);
-    copy({one.handle(), 0, to.extents, {}}, to, element_size);
+    const std::int64_t begin = to.start * element_size, size = to.size() * element_size;
+    if (!to.is_dense() || std::memcmp(bytes, bytes + period, element_size - period) != 0) {
+      const Memory one(*this, 1, element_size);
+      write(one.handle(), 0, element, element_size);
+      copy({one.handle(), 0, to.extents, {}}, to, element_size);
+    } else if (limits.is_gpu && size >= 1 << 20) {  // Faster than NVIDIA's own fill, once it is built.
+      wide_fill(*this, to.memory, begin, begin + size, element, period);
+    } else {
+      queue_.submit(clEnqueueFillBuffer(queue_(), buffer(to.memory), element, period, begin, size, 0, nullptr, nullptr),
+                    "clEnqueueFillBuffer");
+    }
   }
 
   void finish() override { queue_.finish(); }
