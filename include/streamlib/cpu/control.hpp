@@ -107,7 +107,7 @@ struct Control {
     } else if constexpr (op == Op::tap)
       run_tap<id, mode>(frame, mask);
     else if constexpr (op == Op::gather)
-      run_gather<id>(frame, mask);
+      run_gather<id, mode>(frame, mask);
     else if constexpr (op == Op::store)
       run_store<id, mode>(frame, mask);
     else if constexpr (op == Op::scatter)

@@ -93,15 +93,22 @@ class Expansion {
       frame.windows[argument] = window_of(frame.task->arguments[argument]);
   }
 
+  /// Returns false if it gave up, having done nothing.
   template <Mode mode>
-  STREAMLIB_INLINE static void run_vector(F& frame, std::int64_t x, Mask mask) {
+  STREAMLIB_INLINE static bool run_vector(F& frame, std::int64_t x, Mask mask) {
     frame.index[last_axis] = x;
     frame.faulted = 0;
-    Control<Holder>::template block<0, program.size, mode>(frame, mask);
+    frame.has_given_up = false;
+    constexpr int middle = mode.is_interior && program.has(Op::gather) ? point_of_no_return(program) : 0;
+    Control<Holder>::template block<0, middle, mode>(frame, mask);
+    if (frame.has_given_up) [[unlikely]]
+      return false;
+    Control<Holder>::template block<middle, program.size, mode>(frame, mask);
     if constexpr (stages_pushes)
       for (int i = 0; i < program.parameter_count; ++i)
         if (!frame.staged[i].empty())
           frame.staged[i].flush(frame.outcome->pushed[i], program.parameters[i].element_size);
+    return true;
   }
 
   /// Runs [x, end) of a row whose interior is [low, high).
@@ -116,7 +123,7 @@ class Expansion {
     while (x < end) {
       if constexpr (has_interior_loop) {
         if (x >= aligned && is_contiguous) {
-          for (; x + L::lanes <= high; x += L::lanes) run_vector<Mode{true, false}>(frame, x, ~Mask{});
+          while (x + L::lanes <= high && run_vector<Mode{true, false}>(frame, x, ~Mask{})) x += L::lanes;
           if (x == end) break;
         }
       }

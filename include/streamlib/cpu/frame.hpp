@@ -82,6 +82,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   std::int64_t strides[program.parameter_count + 1];  ///< Along the rows.
   Window windows[program.parameter_count + 1];        ///< Of the indexed arguments.
   LaneSet faulted;
+  bool has_given_up;
 
   template <Type type, Spread spread, int slot>
   STREAMLIB_INLINE auto& slot_at() {

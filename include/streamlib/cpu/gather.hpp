@@ -7,6 +7,22 @@
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
+/// Up to this statement nothing is written or reported, so a vector can be given up and run again from the start.
+constexpr int point_of_no_return(const Program& program) {
+  int statement = 0;
+  for (int id = 0, depth = 0; id < program.size; ++id) {
+    const Node& node = program.nodes[id];
+    if (depth == 0 && !continues(node)) statement = id;
+    if (kind_of(node.op) == Kind::effect || (node.may_fault && node.op != Op::gather && node.op != Op::tap)) break;
+    depth += nesting(node.op);
+  }
+  return statement;
+}
+
+/// The interior loop leaves awkward gathers to the general one: a call in it would push its vectors out of registers.
+template <int id, Mode mode, class Holder>
+inline constexpr bool may_give_up = mode.is_interior && id < point_of_no_return(Holder::program);
+
 /// The index of the gather or scatter `id`.
 template <int id, class Holder,
           class = std::make_integer_sequence<int, Holder::program.parameters[Holder::program.nodes[id].argument].rank>>
@@ -76,13 +92,15 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   }
 };
 
-template <int id, class Holder>
+template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void gather_one(Frame<Holder>& frame, LaneSet set) {
   using X = Indexing<id, Holder>;
   using T = Native<X::node.type>;
   auto& result = frame.template at<id>();
   if (X::is_known_inside || X::template holds<0, 0>(frame)) [[likely]] {
     result = load_whole<T>(X::first_element(frame) + X::node.field);
+  } else if constexpr (may_give_up<id, mode, Holder>) {
+    frame.has_given_up = true;
   } else {
     LaneSet faulted = 0;
     const std::byte* from = locate_slowly(reference_of<id>(frame), X::of_first_lane(frame), set, faulted);
@@ -91,7 +109,7 @@ STREAMLIB_INLINE void gather_one(Frame<Holder>& frame, LaneSet set) {
   }
 }
 
-template <int id, class Holder>
+template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using X = Indexing<id, Holder>;
   using V = typename Layout<Holder>::template Stored<X::node.type>;
@@ -110,18 +128,19 @@ STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>
     if (X::find_offsets(frame, mask, offsets)) [[likely]]
       return load_scattered<V>(frame.windows[X::node.argument].origin + field, offsets);
   }
+  if constexpr (may_give_up<id, mode, Holder>) return frame.has_given_up = true, V{};
   LaneOf<V> values[lanes]{};
   const LaneSet faulted = gather(reference_of<id>(frame), X::of_each_lane(frame), lanes_of(mask), values);
   if constexpr (X::node.may_fault) frame.faulted |= faulted;
   return __builtin_bit_cast(V, values);
 }
 
-template <int id, class Holder>
+template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::uniform)
-    gather_one<id>(frame, lanes_of(mask));
+    gather_one<id, mode>(frame, lanes_of(mask));
   else
-    frame.template set_from_stored<id>(gather_lanes<id>(frame, mask));
+    frame.template set_from_stored<id>(gather_lanes<id, mode>(frame, mask));
 }
 
 /// The lanes of the vector that starts at `index` that lie in a box.
