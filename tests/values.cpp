@@ -75,6 +75,7 @@ constexpr auto floating_operators(auto x, auto y, auto n) {
   auto total = x;
   total += n, total /= 3;
   const auto all = [](auto... results) { return std::array{cast<double>(results)...}; };
+  // NOLINTNEXTLINE(bugprone-integer-division): it must truncate
   return all(x + 0.1F, x + 0.1, x * y, x / 3, x / 0.3F, n / 2 * x, x - n, -x, x + 0.F, x * 0, x - x, (x + 1e8F) - 1e8F,
              total, sqrt(x * x), sqrt(y * y), fma(x, x, -x), cast<float>(y), x < y, !(x >= y), x != x, cast<bool>(x),
              (x < 2) * 1.5F);
