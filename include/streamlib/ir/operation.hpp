@@ -12,35 +12,36 @@ enum class Kind : std::uint8_t {
 };
 
 // The table of operations: name, kind, and for those that are one expression in OpenCL C, its pattern. `$0` to `$2`
-// are operands and `$3` is the result type. Node's members are named in the comments.
+// number the operands, `$3` is the result type, and `$4` casts to where overflow wraps. Node's members are named in the
+// comments.
 #define STREAMLIB_OPERATIONS(X)                                                                                   \
   X(constant, pure, "") /* `immediate` holds the bits */                                                          \
   X(value, pure, "")    /* the leaf `field` of a by-value `argument` */                                           \
   X(index, pure, "")    /* the instance's index on the axis `variant` */                                          \
   X(step, pure, "")                                                                                               \
   X(extent, pure, "") /* of `argument` on the axis `variant` */                                                   \
-  X(add, pure, "$0 + $1")                                                                                         \
-  X(subtract, pure, "$0 - $1")                                                                                    \
-  X(multiply, pure, "$0 * $1")                                                                                    \
-  X(divide, pure, "$0 / $1")                                                                                      \
-  X(remainder, pure, "$0 % $1")                                                                                   \
-  X(negate, pure, "-$0")                                                                                          \
-  X(bit_and, pure, "$0 & $1")                                                                                     \
-  X(bit_or, pure, "$0 | $1")                                                                                      \
-  X(bit_xor, pure, "$0 ^ $1")                                                                                     \
-  X(bit_not, pure, "~$0")                                                                                         \
-  X(logical_not, pure, "!$0")                                                                                     \
-  X(shift_left, pure, "$0 << $1")                                                                                 \
-  X(shift_right, pure, "$0 >> $1")                                                                                \
-  X(equal, pure, "$0 == $1")                                                                                      \
-  X(not_equal, pure, "$0 != $1")                                                                                  \
-  X(less, pure, "$0 < $1")                                                                                        \
-  X(less_equal, pure, "$0 <= $1")                                                                                 \
-  X(select, pure, "$0 ? $1 : $2")                                                                                 \
-  X(convert, pure, "($3)$0")                                                                                      \
-  X(reinterpret, pure, "as_$3($0)")                                                                               \
-  X(popcount, pure, "popcount($0)")                                                                               \
-  X(leading_zeros, pure, "clz($0)")                                                                               \
+  X(add, pure, "$4v$0 + $4v$1")                                                                                   \
+  X(subtract, pure, "$4v$0 - $4v$1")                                                                              \
+  X(multiply, pure, "$4v$0 * $4v$1")                                                                              \
+  X(divide, pure, "v$0 / v$1")                                                                                    \
+  X(remainder, pure, "v$0 % v$1")                                                                                 \
+  X(negate, pure, "-$4v$0")                                                                                       \
+  X(bit_and, pure, "v$0 & v$1")                                                                                   \
+  X(bit_or, pure, "v$0 | v$1")                                                                                    \
+  X(bit_xor, pure, "v$0 ^ v$1")                                                                                   \
+  X(bit_not, pure, "~v$0")                                                                                        \
+  X(logical_not, pure, "!v$0")                                                                                    \
+  X(shift_left, pure, "$4v$0 << $4v$1")                                                                           \
+  X(shift_right, pure, "v$0 >> v$1")                                                                              \
+  X(equal, pure, "v$0 == v$1")                                                                                    \
+  X(not_equal, pure, "v$0 != v$1")                                                                                \
+  X(less, pure, "v$0 < v$1")                                                                                      \
+  X(less_equal, pure, "v$0 <= v$1")                                                                               \
+  X(select, pure, "v$0 ? v$1 : v$2")                                                                              \
+  X(convert, pure, "($3)v$0")                                                                                     \
+  X(reinterpret, pure, "as_$3(v$0)")                                                                              \
+  X(popcount, pure, "popcount(v$0)")                                                                              \
+  X(leading_zeros, pure, "clz(v$0)")                                                                              \
   X(math, pure, "")        /* the MathFunction `variant` */                                                       \
   X(check_index, pure, "") /* its operand if that lies in [0, `immediate`), else a fault and 0 */                 \
   X(lookup, pure, "")      /* an entry of the table at `immediate` in the pool */                                 \

@@ -21,8 +21,8 @@ STREAMLIB_COLD constexpr Text arithmetic(const Program& program, const Node& nod
   const bool may_overflow =
       (node.op >= Op::add && node.op <= Op::multiply) || node.op == Op::negate || node.op == Op::shift_left;
   const bool wraps = may_overflow && is_signed_integer(node.type);
-  const auto operand = [&](int i) { return Text(wraps ? "($1)v$0" : "v$0", {node.in[i], unsigned_name(node.type)}); };
-  Text expression(info(node.op).pattern, {operand(0), operand(1), operand(2), type});
+  const char* cast = !wraps ? "" : node.type == Type::i32 ? "(uint)" : "(ulong)";
+  Text expression(info(node.op).pattern, {node.in[0], node.in[1], node.in[2], type, cast});
   if (wraps) return Text("as_$0($1)", {type, expression});
   return expression;
 }

@@ -19,9 +19,7 @@ struct Kept {
   T items[capacity + 1]{};
   int size = 0;
 
-  constexpr Kept(const T* from, int count) {
-    for (; size < count; ++size) items[size] = from[size];
-  }
+  constexpr Kept(const T* from, int count) : size(count) { copy_items(items, from, count); }
 };
 
 /// `Holder::program`, written out during constant evaluation for launches of this rank.
