@@ -146,11 +146,23 @@ class Rows {
   bool has_targets_;
 };
 
+/// A plain loop in float would stop growing after 2^25 of these.
+void sum_of_tenths(Row& row, std::int64_t count) {
+  constexpr auto add_tenths = kernel([](Float tenth, Reduction<float> sum) { sum.combine(tenth); });
+  float sum = 0, again = 0;
+  add_tenths(DomainOfExecution<1>(count), 0.1F, sum);
+  row.ours(seconds_once([&] { add_tenths(DomainOfExecution<1>(count), 0.1F, again); }));
+  const double error = std::abs(sum / (static_cast<double>(0.1F) * static_cast<double>(count)) - 1);
+  row.check(error < 1e-4 && sum == again, "the sum is accurate, and repeats");
+  row.note("off by " + std::to_string(error * 1e6) + " in a million");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   Suite suite(argc, argv, default_device().name());
   Rows(suite, suite.size(default_device().is_gpu() ? 28 : 26, 18), true).run();
   for (const int bits : suite.size(std::vector{22, 16, 10}, {10})) Rows(suite, bits, false).run();
+  suite.row("accuracy, 2^33 + 5", [&](Row& row) { sum_of_tenths(row, suite.size(1L << 33, 1L << 20) + 5); });
   return suite.finish();
 }

@@ -1,9 +1,9 @@
 // Kernels that collect from many instances: Reduction, Append, and Scatter updates.
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <numeric>
+#include <utility>
 #include <vector>
 
 #include "samples.hpp"
@@ -136,4 +136,51 @@ TEST_CASE("updates reach few bins, crowded bins and very many bins") {
     CHECK(sums.to_vector() == halves);
     CHECK(lowest.to_vector() == least);
   }
+}
+
+TEST_CASE("one instance may push more than expected, and an append that cannot fit leaves its stream as it was") {
+  constexpr auto count_to = kernel([](In<int> end, Append<Vec<int, 16>> numbers) {
+    for_range(0, end, [=](Int k) {
+      Val<Vec<int, 16>> number;
+      number[15] = k;
+      numbers.push(number);
+    });
+  });
+  const auto last_fields = [](const Stream<Vec<int, 16>>& stream) {
+    const auto all = stream.to_vector();
+    return tabulate(static_cast<int>(all.size()), [&](int i) { return all[i][15]; });
+  };
+  Stream<Vec<int, 16>> numbers;
+  count_to(Stream<int>{0, 3}, numbers);
+  const Stream<int> many{0, 70'000, 2};
+
+  std::int64_t& limit = default_device().backend().limits.max_allocation;
+  const std::int64_t usual = std::exchange(limit, 1 << 20);
+  CHECK_ERROR("cannot allocate", count_to(many, numbers));
+  limit = usual;
+  CHECK(last_fields(numbers) == counting(3));
+
+  count_to(many, numbers);
+  CHECK(last_fields(numbers) == tabulate(70'005, [](int i) { return i < 3 ? i : (i - 3) % 70'000; }));
+}
+
+TEST_CASE("narrow elements are right at any alignment") {
+  constexpr auto add = kernel([](Index<1> i, In<std::uint8_t> a, InOut<std::int16_t> b) { b += a + i; });
+  const auto bytes = tabulate(10'000, [](int i) { return static_cast<std::uint8_t>(7 * i); });
+  const Stream<std::uint8_t> a(bytes);
+  for (const auto& [start, first] : {std::pair{0, 0}, {32, 48}, {1, 0}, {16, 3}}) {
+    const auto part = DomainOfExecution<1>(9001).with_offset(start);
+    Stream<std::int16_t> b(10'000);
+    add(DomainOfExecution<1>::between({first}, {9001}), a.view(part), b.view(part));
+    CHECK(b.to_vector() == tabulate(10'000, [&, start = start, first = first](int i) {
+            return static_cast<std::int16_t>(i < start + first || i >= start + 9001 ? 0 : bytes[i] + i - start);
+          }));
+  }
+}
+
+TEST_CASE("a large fill stops at the ends of its view") {
+  Stream<std::int16_t> values(600'000);
+  values.view(DomainOfExecution<1>::between({3}, {599'995})).fill(258);
+  CHECK(values.to_vector() ==
+        tabulate(600'000, [](int i) { return static_cast<std::int16_t>(i >= 3 && i < 599'995 ? 258 : 0); }));
 }

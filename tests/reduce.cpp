@@ -158,3 +158,13 @@ TEST_CASE("an operation may branch, loop and fault") {
   CHECK(reduce(Stream<int>{84, 36, 0, 120}, common_divisor, 0) == 12);
   CHECK_THAT(error_of([&] { reduce(Stream<int>{84, -1}, common_divisor, 0); }), ContainsSubstring("divided by zero"));
 }
+
+TEST_CASE("large elements are scanned field by field") {
+  using Wide = Vec<double, 20>;
+  std::vector<Wide> rows(700);
+  for (int i = 0; i < 700; ++i) rows[i][0] = -i, rows[i][19] = i % 300;
+  Stream<Wide> lowest(rows);
+  inclusive_scan(lowest, lowest, Min{});
+  for (Wide& row : rows) row[19] = 0;
+  CHECK(lowest.to_vector() == rows);
+}

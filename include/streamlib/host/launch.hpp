@@ -18,6 +18,8 @@ namespace streamlib::detail {
 class FaultScope {
  public:
   FaultScope(const Call& call, Launch& launch) : call_(&call) {
+    // Nothing on the CPU is computed from a stream that a failed transfer left half written.
+    if (call.backend->is_host) for_each_stream(false, [](Watches& watches) { fault_log().throw_any(watches); });
     if (!call.may_fault) return;
     if (call.backend->is_host) {
       fault_ = std::make_unique<Fault>();

@@ -109,8 +109,7 @@ constexpr int bin_spread(std::int64_t words, int local_words) {
 /// runs through a group's tiles and then through the groups, so neither run may get long.
 inline std::int64_t rounds_per_group(const Program& program, std::int64_t tiles, const DeviceLimits& limits) {
   if (tiles <= 4 && !program.traits.has_loops && uses(program, Role::reduction)) return tiles;  // Saves a launch.
-  const int groups_per_unit = private_bin_count(program) != 0 && !program.traits.has_loops ? 16 : 64;
-  const std::int64_t filling = divide_up(tiles, std::int64_t{groups_per_unit} * limits.compute_units);
+  const std::int64_t filling = divide_up(tiles, std::int64_t{64} * limits.compute_units);
   return most(least(filling, 64), static_cast<std::int64_t>(std::sqrt(static_cast<double>(tiles) / 256)));
 }
 

@@ -83,7 +83,9 @@ inline void plan_pass(FoldPass& pass, const Operation& operation, const DeviceLi
   const bool is_light = operation.program.traits.cost <= 24;
   pass.unroll = power_of_two(least(is_short || !is_light ? 4 : 16, 64 / held_size));
   const std::int64_t tile = std::int64_t{pass.group_size} * pass.unroll, tiles = divide_up(length, tile);
-  const std::int64_t filling = divide_up(tiles * pass.corners.size(), std::int64_t{64} * limits.compute_units);
+  // A scan is fastest when neighbouring work-groups write neighbouring tiles.
+  const std::int64_t filling =
+      pass.is_scan ? 1 : divide_up(tiles * pass.corners.size(), std::int64_t{64} * limits.compute_units);
   pass.piece_size = tile * most(divide_up(least_piece_size, tile), tiles <= 4 ? tiles : least(filling, 64));
 }
 

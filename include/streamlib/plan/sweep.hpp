@@ -6,18 +6,32 @@
 
 namespace streamlib::detail {
 
+constexpr int widest_element(const Program& program) {
+  int widest = 1;
+  for (const Node& node : program)
+    if (node.op == Op::tap || node.op == Op::store)
+      widest = static_cast<int>(most(widest, program.parameters[node.argument].element_size));
+  return widest;
+}
+
+/// Whether a work-item runs neighbouring instances where all arrays are aligned, so that their narrow elements move
+/// as one vector.
+constexpr bool packs_elements(const Program& program, int rank) {
+  return rank == 1 && widest_element(program) <= 2 && !collects(program) && !program.has(Role::scatter) &&
+         !program.has(Role::gather);
+}
+
 /// How many instances one work-item runs. Several keep enough loads in flight, and share the cost of collecting.
 constexpr int sweep_unroll(const Program& program) {
   const Traits& traits = program.traits;
   if (traits.has_loops || traits.cost > 400) return 1;
-  int words = 0, widest = 1;
-  for (const Node& node : program) {
+  int words = 0;
+  for (const Node& node : program)
     words += node.op == Op::tap || node.op == Op::push ? (size_of(node.type) + 3) / 4 : 0;
-    if (node.op == Op::tap || node.op == Op::store)
-      widest = static_cast<int>(most(widest, program.parameters[node.argument].element_size));
-  }
   const bool shares_local_memory = uses(program, Role::append) && private_bin_count(program) != 0;
-  const int in_one_row = shares_local_memory ? 4 : collects(program) ? 16 : static_cast<int>(most(4, 16 / widest));
+  const int in_one_row = shares_local_memory ? 4
+                         : collects(program) ? 16
+                                             : static_cast<int>(most(4, 16 / widest_element(program)));
   const int limit = traits.cost >= 40 ? 4 : traits.rank > 1 ? 8 : in_one_row;
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(limit, most(1, 64 / most(1, words))))));
 }

@@ -27,7 +27,9 @@ void $0(global $1* to, long position, $1 value, local $1* bins, int spread) {
   const uint tag = position + 1, slot = mul_hi(tag * 0x9e3779b1u, $3u / 2);
   bool is_cached = tag == position + 1;
   if (is_cached) {
-    const uint owner = atomic_cmpxchg((local uint*)(bins + $3 / 2 + slot), 0, tag);
+    volatile local uint* held = (volatile local uint*)(bins + $3 / 2 + slot);
+    uint owner = PEEK(held);
+    if (owner == 0) owner = atomic_cmpxchg(held, 0, tag);
     is_cached = owner == 0 || owner == tag;
   }
   if (is_cached)
@@ -54,6 +56,7 @@ void apply_$0(global $1* to, local $1* bins, int spread) {
 STREAMLIB_COLD constexpr Text bins_function(Helpers& helpers, const Program& program, const Node& scatter) {
   const auto update = static_cast<Update>(scatter.variant);
   const Type type = scatter.type;
+  helpers.use_peek();
   const Text in_local = helpers.atomic(update, type, "local"), in_global = helpers.atomic(update, type);
   Text name("binned_$0_$1", {update_names[scatter.variant], detail::name_of(type)});
   constexpr const char* merges[]{"",

@@ -53,6 +53,12 @@ class Helpers {
     text_.line("}\n");
   }
 
+  /// Makes `PEEK(pointer)` available: a first guess for a compare-and-swap. OpenCL leaves a plain read undefined while
+  /// others update, so elsewhere the guess is 0.
+  constexpr void use_peek() {
+    if (is_new("PEEK")) text_.add("#if NVIDIA_GENERATION\n#define PEEK(p) *(p)\n#else\n#define PEEK(p) 0\n#endif\n\n");
+  }
+
   /// The function that makes an atomic update and returns the old value.
   STREAMLIB_COLD constexpr Text atomic(Update update, Type type, const char* space = "global") {
     const char* prefix = size_of(type) == 8 ? "atom" : "atomic";
@@ -60,6 +66,7 @@ class Helpers {
     if (!is_floating(type)) return Text("$0_$1", {prefix, what});
     Text name("$0_$1_$2", {space, what, detail::name_of(type)});
     if (!is_new(name)) return name;
+    use_peek();
     const Pieces pieces{detail::name_of(type), unsigned_name(type), prefix, name, space};
     text_.line(update == Update::compare_exchange ? "$0 $3($4 $0* to, $0 expected, $0 value) {"
                                                   : "$0 $3($4 $0* to, $0 value) {",
@@ -72,7 +79,7 @@ class Helpers {
     } else {
       if (update == Update::add && *space == 'g') add_natively(type);
       // Comparing bits, not numbers, lets the loop end on NaN. A wrong first guess only costs a round.
-      text_.line("for ($1 guess = 0;;) {", pieces);
+      text_.line("for ($1 guess = PEEK(bits);;) {", pieces);
       text_.line("const $0 old = as_$0(guess);", pieces);
       text_.line(update == Update::add   ? "const $0 updated = old + value;"
                  : update == Update::min ? "const $0 updated = value < old ? value : old;"

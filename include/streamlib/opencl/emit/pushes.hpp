@@ -52,31 +52,38 @@ uint sum_before(uint count, local uint* rows, uint* total) {
 )";
 
 inline constexpr const char* place_source = R"(#define PADDED(i) ((i) + (i) / 32)
+#define OWN(k) (GROUP < 32 ? PADDED(k * GROUP + item) : k * PADDED(GROUP) + PADDED(item))
 
-// Finds where in the log each instance's pushes go. Returns false if the tile's do not fit.
+// Finds where each instance's pushes go in the tile's chunk, which starts at `*start` in the log. Returns false if the
+// chunk does not fit. Neighbouring instances belong to neighbouring work-items, so the counts change hands to be summed.
 __attribute__((always_inline))
-bool place(const uint* counts, uint* places, local uint* ranks, local uint* rows, global uint* ledger, uint room,
-           bool is_ordered, uint* group_sum) {
+bool place(const uint* counts, uint* places, uint* start, local uint* ranks, local uint* rows, global uint* ledger,
+           uint room, bool is_ordered, uint* group_sum) {
   const uint item = get_local_id(0);
-  local uint* start = ranks + PADDED(GROUP * $0);
+  local uint* run = ranks + PADDED(item * $0);
+  local uint* before_run = ranks + PADDED(GROUP * $0);
 #pragma unroll
-  for (uint k = 0; k < $0; ++k) ranks[PADDED(k * GROUP + item)] = counts[k];
+  for (uint k = 0; k < $0; ++k) ranks[OWN(k)] = counts[k];
   barrier(CLK_LOCAL_MEM_FENCE);
   uint sum = 0, total;
 #pragma unroll
-  for (uint k = 0; k < $0; ++k) places[k] = sum, sum += ranks[PADDED(item * $0 + k)];
-  const uint before = sum_before(sum, rows, &total);
-#pragma unroll
-  for (uint k = 0; k < $0; ++k) ranks[PADDED(item * $0 + k)] = before + places[k];
+  for (uint k = 0; k < $0; ++k) {
+    const uint count = run[k];
+    run[k] = sum;
+    sum += count;
+  }
+  before_run[item] = sum_before(sum, rows, &total);
   if (item == 0) {
     const uint chunk = total != 0 && is_ordered ? atomic_inc(ledger + CHUNKS) : room;
-    *start = total != 0 ? claim(ledger + PUSHES, total) : 0;
+    const uint claimed = before_run[GROUP] = total != 0 ? claim(ledger + PUSHES, total) : 0;
     if (chunk < room)
-      vstore4((uint4)(*start, total, (uint)get_group_id(0), *group_sum), chunk, ledger + SUMS + get_num_groups(0));
+      vstore4((uint4)(claimed, total, (uint)get_group_id(0), *group_sum), chunk, ledger + SUMS + get_num_groups(0));
   }
   barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
-  for (uint k = 0; k < $0; ++k) places[k] = *start + ranks[PADDED(k * GROUP + item)];
+  for (uint k = 0; k < $0; ++k)
+    places[k] = before_run[GROUP < $0 ? (k * GROUP + item) / $0 : k * (GROUP / $0) + item / $0] + ranks[OWN(k)];
+  *start = before_run[GROUP];
   *group_sum += total;
   return (ulong)*start + total <= room;
 }
@@ -148,7 +155,7 @@ class PushesWriter {
     if (appends_.size == 0) return;
     use_ledger(helpers_);
     helpers_.define("place")->add(place_source, {unroll_});
-    code.line("local uint ranks[PADDED(GROUP * $0) + 1], rows[GROUP + GROUP / RAKE];", {unroll_});
+    code.line("local uint ranks[PADDED(GROUP * $0) + GROUP + 1], rows[GROUP + GROUP / RAKE];", {unroll_});
     for (const int i : appends_) code.line("uint group_sum$0 = 0;", {i});
   }
 
@@ -164,13 +171,13 @@ class PushesWriter {
       const Parameter& append = program_.parameters[i];
       add_once(bindings, Binding::of(Extra::ledger, i));
       add_once(bindings, Binding::of(Extra::room, i));
-      code.line("uint places$0[$1];", {i, unroll_});
-      code.line("if (place(pushes$0, places$0, ranks, rows, a$0_ledger, a$0_room, $1, &group_sum$0)) {",
+      code.line("uint places$0[$1], start$0;", {i, unroll_});
+      code.line("if (place(pushes$0, places$0, &start$0, ranks, rows, a$0_ledger, a$0_room, $1, &group_sum$0)) {",
                 {i, append.is_ordered ? "true" : "false"});
       code.line("#pragma unroll");
       code.line("for (int k = 0; k < $0; ++k) {", {unroll_});
       code.line("if (pushes$0[k] == 0) continue;", {i});
-      code.line("const uint at = places$0[k];", {i});
+      code.line("const uint at = start$0 + places$0[k];", {i});
       write_pushes(code, i);
       code.line("}");
       code.line("}");

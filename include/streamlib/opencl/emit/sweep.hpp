@@ -58,19 +58,6 @@ class SweepWriter {
       if (program_.nodes[id].op == Op::tap) visit(id, program_.nodes[id]);
   }
 
-  /// Gets the loads of all the work-item's instances under way, in a loop that `open` begins.
-  constexpr void load_taps(const auto& open, bool is_inside) {
-    bool has_taps = false;
-    for_each_tap([&](int id, const Node& node) {
-      has_taps = true;
-      code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_});
-    });
-    if (!has_taps) return;
-    open();
-    for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, is_inside)}); });
-    code_.line("}");
-  }
-
   STREAMLIB_COLD constexpr void call(const auto& tap_value) {
     Text list;
     for (const Binding& binding : instance_.bindings()) list.item(", ", "$0", {name_of(binding)});
@@ -99,6 +86,9 @@ class SweepWriter {
       for (int axis = first_axis(parameter.rank > 0 ? parameter.rank : rank_); axis < max_rank; ++axis)
         bindings_.push({Binding::stride, i, axis});
       code_.line("if (UNIT_STRIDE) a$0_x = 1;", {i});
+      if (packs_)
+        code_.line("if (UNIT_STRIDE == 2) a$0 = (global $1*)((size_t)a$0 / 16 * 16);  // Says that it is aligned.",
+                   {i, pointee_name(parameter)});
     }
     for (const Binding& binding : instance_.bindings()) {
       if (binding.what != Binding::value || !program_.parameters[binding.argument].is_on_device) {
@@ -141,27 +131,62 @@ class SweepWriter {
       code_.line("const Count n$0 = $1 - $2;", {axis_names[axis], grid(domain_end, axis), grid(domain_begin, axis)});
       size.item(" * ", "n$0", {axis_names[axis]});
     }
-    code_.line("const Count first = tile * (GROUP * $0) + get_local_id(0), last = $1 - 1;", {unroll_, size});
-    const auto open = [&] {
-      code_.line("#pragma unroll");
-      code_.line("for (int k = 0; k < $0; ++k) {", {unroll_});
-      code_.line("Count rest = min(first + k * GROUP, last);");
-      for (int axis = last_axis; axis >= first_axis(rank_); --axis) {
-        code_.line(axis == first_axis(rank_) ? "const Offset $0 = $1 + rest;" : "const Offset $0 = $1 + rest % n$0;",
-                   {axis_names[axis], grid(domain_begin, axis)});
-        if (axis != first_axis(rank_)) code_.line("rest /= n$0;", {axis_names[axis]});
+    code_.line("const Count in_domain = min($1 - tile * (GROUP * $0), (Count)(GROUP * $0));", {unroll_, size});
+    code_.line("const Offset first = tile * (GROUP * $0) + get_local_id(0);", {unroll_});
+    code_.line("const int left = (int)in_domain - (int)get_local_id(0);");
+    if (declare_taps()) {
+      if (unroll_ > 1) {
+        code_.line("if (in_domain == GROUP * $0) {", {unroll_});
+        open_run("k * GROUP"), load_taps(false);
+        code_.line("} else {");
       }
-    };
-    load_taps(open, false);
-    open();
-    code_.line("if (first + k * GROUP > last) continue;");
+      open_run("min(k * GROUP, left - 1)"), load_taps(false);
+      if (unroll_ > 1) code_.line("}");
+    }
+    open_run("k * GROUP");
+    code_.line("if (k * GROUP >= left) continue;");
     call([](int id, const Node&) { return Text("tap$0[k]", {id}); });
+    code_.line("}");
+  }
+
+  /// Opens a loop over the instances that lie `distance` after the first, in index order.
+  STREAMLIB_COLD constexpr void open_run(const char* distance) {
+    code_.line("#pragma unroll");
+    code_.line("for (int k = 0; k < $0; ++k) {", {unroll_});
+    if (rank_ == 1) return code_.line("const Offset x = $0 + first + $1;", {grid(domain_begin, last_axis), distance});
+    code_.line("Count rest = first + $0;", {distance});
+    for (int axis = last_axis; axis >= first_axis(rank_); --axis) {
+      code_.line(axis == first_axis(rank_) ? "const Offset $0 = $1 + rest;" : "const Offset $0 = $1 + rest % n$0;",
+                 {axis_names[axis], grid(domain_begin, axis)});
+      if (axis != first_axis(rank_)) code_.line("rest /= n$0;", {axis_names[axis]});
+    }
+  }
+
+  /// Makes room for the taps of all the work-item's instances. Returns false if there are none.
+  constexpr bool declare_taps() {
+    bool has_taps = false;
+    for_each_tap([&](int id, const Node& node) {
+      has_taps = true;
+      code_.line("$0 tap$1[$2];", {detail::name_of(node.type), id, unroll_});
+    });
+    return has_taps;
+  }
+
+  /// The body and the end of a loop that loads them.
+  constexpr void load_taps(bool is_inside) {
+    for_each_tap([&](int id, const Node& node) { code_.line("tap$0[k] = $1;", {id, tap(node, is_inside)}); });
     code_.line("}");
   }
 
   /// Finds the work-item's first instance. The coordinate that its instances differ in is called `first`.
   STREAMLIB_COLD constexpr void find_coordinates() {
     code_.line("Count item = get_local_id(0);");
+    if (packs_) {
+      code_.line("const int apart = UNIT_STRIDE == 2 ? 1 : GROUP;");
+      return code_.line(
+          "const Offset first = tile * (GROUP * $1) + (UNIT_STRIDE == 2 ? ($0 & -16) + item * $1 : $0 + item);",
+          {grid(grid_origin, last_axis), unroll_});
+    }
     if (rank_ == 1)
       return code_.line("const Offset first = $0 + tile * (GROUP * $1) + item;",
                         {grid(grid_origin, last_axis), unroll_});
@@ -206,10 +231,13 @@ class SweepWriter {
     return Text(at.is_inside.empty() ? "$1" : "$0 ? $1 : 0", {at.is_inside, load(at.coordinates)});
   }
 
+  /// How far apart a work-item's instances lie, as a factor.
+  constexpr const char* apart() const { return packs_ ? " * apart" : rank_ == 1 ? " * GROUP" : ""; }
+
   constexpr void open_loop(bool is_unrolled) {
     code_.line(is_unrolled ? "#pragma unroll" : "#pragma unroll 1");
     code_.line("for (int k = 0; k < $0; ++k) {", {unroll_});
-    code_.line("const Offset $0 = first + k$1;", {axis_names[unrolled_axis(rank_)], rank_ == 1 ? " * GROUP" : ""});
+    code_.line("const Offset $0 = first + k$1;", {axis_names[unrolled_axis(rank_)], apart()});
   }
 
   STREAMLIB_COLD constexpr void run_instances() {
@@ -217,10 +245,10 @@ class SweepWriter {
     for_each_tap([&](int, const Node& node) { has_edges |= minds_edges(node, program_.parameters[node.argument]); });
     if (unroll_ > 1) {
       // Away from all edges nothing needs a test, and every load can be under way before the first instance runs.
-      const Text last(rank_ == 1 ? "first + $0 * GROUP" : "first + $0", {unroll_ - 1});
+      const Text last("first + $0$1", {unroll_ - 1, apart()});
       code_.line("if ($0) {",
                  {within(has_edges ? inside_begin : domain_begin, has_edges ? inside_end : domain_end, "first", last)});
-      load_taps([&] { open_loop(true); }, true);
+      if (declare_taps()) open_loop(true), load_taps(true);
       open_loop(true);
       call([](int id, const Node&) { return Text("tap$0[k]", {id}); });
       code_.line("}");
@@ -247,6 +275,7 @@ class SweepWriter {
   const Program& program_;
   int rank_;
   int unroll_;
+  bool packs_ = unroll_ > 1 && packs_elements(program_, rank_);
   Helpers helpers_;
   InstanceWriter instance_;
   List<Binding> bindings_;

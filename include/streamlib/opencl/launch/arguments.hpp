@@ -11,8 +11,8 @@ namespace streamlib::detail::opencl {
 /// What the build options of a kernel say about its arguments.
 struct Variant {
   int group_size = 1;
-  int is_wide = 0;  ///< Coordinates and positions need 64 bits.
-  int has_unit_strides = 1;
+  int is_wide = 0;           ///< Coordinates and positions need 64 bits.
+  int has_unit_strides = 1;  ///< 2 if the arrays of a sweep also start on multiples of 16 elements.
   int has_aliases = 0;
 
   STREAMLIB_COLD std::string options() const {

@@ -20,12 +20,15 @@ struct SweepCode {
 inline Variant sweep_variant(const Program& program, const Launch& launch, const DeviceLimits& limits) {
   Variant variant{sweep_group_size(limits), fits_int(launch.domain, dense_strides(launch.domain.extents())) ? 0 : 1};
   variant.has_aliases = launch.has_aliases ? 1 : 0;
+  bool is_aligned = launch.domain.begin[last_axis] % 16 == 0;
   for (int i = 0; i < program.parameter_count; ++i) {
     const Placement& placement = launch.arguments[i].placement;
     if (!is_elementwise(program.parameters[i].role) && program.parameters[i].rank == 0) continue;
     if (!fits_int(placement.box(), placement.strides)) variant.is_wide = 1;
     if (placement.strides[last_axis] != 1 && placement.extents[last_axis] > 1) variant.has_unit_strides = 0;
+    is_aligned = is_aligned && placement.start % 16 == 0;
   }
+  if (is_aligned && packs_elements(program, launch.rank)) variant.has_unit_strides *= 2;
   return variant;
 }
 
