@@ -5,6 +5,8 @@
 #include <string>
 
 #include <streamlib/host/kernel.hpp>
+#include <streamlib/host/launch_activity.hpp>
+#include <streamlib/host/tiling.hpp>
 
 namespace streamlib {
 
@@ -50,14 +52,32 @@ inline void run_sweeps(Steps steps, std::span<Call> calls) {
   }
 }
 
-inline void run_steps(Steps steps, std::span<Call> calls) {
-  check_steps(steps, calls);
-  run_sweeps(steps, calls);
+/// A reduction is of the last step alone, so that step runs as sweeps.
+inline std::int64_t steps_to_tile(Steps steps, std::span<const Call> calls) {
+  for (const Call& call : calls)
+    if (call.program().has(Role::reduction)) return steps.count - 1;
+  return steps.count;
 }
 
-inline std::string explain_steps(Steps steps, std::span<Call> calls) {
+STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls) {
   check_steps(steps, calls);
-  return "sweeps";
+  const Tiling tiling(calls);
+  const std::int64_t wanted = steps_to_tile(steps, calls);
+  std::int64_t done = 0;
+  for (int retreat = 0; done < wanted; ++retreat) {
+    const TilePlan plan = tiling.plan(wanted - done, retreat);
+    if (plan.depth == 0) break;
+    perform(
+        *calls[0].backend, [&] { done += tiling.run(plan, steps.first + done, wanted - done); },
+        [&, count = wanted - done] { return activity_of(calls, count); });
+  }
+  run_sweeps({steps.first + done, steps.count - done}, calls);
+}
+
+STREAMLIB_COLD inline std::string explain_steps(Steps steps, std::span<Call> calls) {
+  check_steps(steps, calls);
+  const Tiling tiling(calls);
+  return describe(tiling, tiling.plan(steps_to_tile(steps, calls)), calls[0].backend->is_host);
 }
 
 }  // namespace detail

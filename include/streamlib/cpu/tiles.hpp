@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstring>
+#include <mutex>
+
+#ifdef __linux__
+#include <unistd.h>
+#endif
+
+#include <streamlib/cpu/sweep.hpp>
+#include <streamlib/cpu/tile.hpp>
+
+namespace streamlib::detail::cpu {
+
+inline CpuLimits cpu_limits() {
+  static const std::int64_t cache = [] {
+    std::int64_t bytes = 0;
+#ifdef _SC_LEVEL2_CACHE_SIZE
+    bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+#endif
+    return most(1 << 19, least(bytes, 1 << 21));
+  }();
+  return {team.size(), cache};
+}
+
+STREAMLIB_COLD inline void lay_out_buffers(TileContext& context) {
+  const TilePlan& plan = context.plan;
+  Axes extents = plan.span(0).extents();
+  if (plan.streams)
+    extents[first_axis(context.model.rank)] = context.ring_rows = static_cast<std::int64_t>(
+        std::bit_ceil(static_cast<std::uint64_t>(context.lags.at[context.lags.size - 1] + plan.band)));
+  if (extents[last_axis] % (4 * cpu_row_alignment) == 0)
+    extents[last_axis] += cpu_row_alignment;  // Spreads rows over cache sets.
+  context.strides = dense_strides(extents);
+  context.cells = product(extents);
+  for (const Read& read : context.model.reads)
+    context.padding = most(context.padding, round_up(std::abs(read.offset[last_axis]), cpu_row_alignment));
+}
+
+/// Runs one pass. `scratch` is the threads' memory, which the caller keeps from pass to pass.
+STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, const TilePlan& plan,
+                                     const Code* const* codes, const Pass& pass, Memory& scratch) {
+  List<Access> arguments;
+  for (int stage = 0; stage < model.stages.size; ++stage) {
+    const Program& program = *model.stages.at[stage].program;
+    for (int i = 0; i < program.parameter_count; ++i)
+      arguments.push(access_to(program.parameters[i], pass.launches[stage].arguments[i]));
+  }
+  const int steps = plan.is_resident() ? 2 : pass.steps;
+  TileContext context{model, plan, codes, arguments.at, pass, find_margins(model, steps), find_lags(model, steps)};
+  lay_out_buffers(context);
+
+  const std::int64_t tiles = product(plan.counts);
+  std::int64_t bytes = 0;
+  for (int field = 0; field < model.fields.size; ++field)
+    bytes += buffer_count(model, field) * context.buffer_bytes(model.fields.at[field]);
+  if (const std::int64_t total = bytes * (tiles == 1 ? 1 : team.size()); std::cmp_less(scratch.bytes(), total)) {
+    scratch = Memory(backend, total, 1);
+    const char zero = 0;  // Stray bits could be subnormal, and slow.
+    backend.fill(Placement::dense(scratch.handle(), {1, 1, 1, total}), &zero, 1);
+  }
+
+  std::mutex mutex;
+  parallel_for(tiles, Load::uneven, [&](std::int64_t index, int thread) {
+    List<Outcome> outcomes(model.stages.size, {});
+    Tile(context, index, static_cast<std::byte*>(scratch.handle()) + thread * bytes).run(outcomes.at);
+    for (int stage = 0; stage < outcomes.size; ++stage) {
+      if (outcomes.at[stage].fault.is_set == 0) continue;
+      const std::lock_guard lock(mutex);
+      Fault& first = *static_cast<Fault*>(pass.launches[stage].fault_record);
+      if (first.is_set == 0) first = outcomes.at[stage].fault;
+    }
+  });
+}
+
+}  // namespace streamlib::detail::cpu

@@ -1,0 +1,164 @@
+#pragma once
+
+#include <mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include <streamlib/cpu/tiles.hpp>
+#include <streamlib/host/launch.hpp>
+#include <streamlib/host/step_model.hpp>
+#include <streamlib/opencl/launch/tile.hpp>
+#include <streamlib/plan/tiles_opencl.hpp>
+
+namespace streamlib::detail {
+
+/// Runs the steps of an `iterate` in time tiles.
+class Tiling {
+ public:
+  STREAMLIB_COLD explicit Tiling(std::span<const Call> calls)
+      : calls_(calls), backend_(*calls[0].backend), obstacle_(model_step(calls, model_, regions_)) {}
+
+  /// Why the step cannot be tiled, or null.
+  const char* obstacle() const { return obstacle_; }
+  const StepModel& model() const { return model_; }
+
+  /// Each `retreat` asks less of the device than the one before.
+  STREAMLIB_COLD TilePlan plan(std::int64_t steps, int retreat = 0) const {
+    if (obstacle_ != nullptr || steps < 2) return {};
+    // Planning takes longer than a short `iterate` does, and programs repeat theirs.
+    struct Remembered {
+      std::string key;
+      TilePlan plan;
+    };
+    static std::mutex mutex;
+    static auto* const recent = new Remembered[16];
+    static int count = 0;
+    std::string key = plan_key(steps, retreat);
+    const std::lock_guard lock(mutex);
+    for (int i = 0; i < 16; ++i)
+      if (recent[i].key == key) return recent[i].plan;
+    Remembered& entry = recent[count = (count + 1) % 16];
+    entry.plan = backend_.is_host ? CpuPlanner(model_, cpu::cpu_limits(), steps).plan()
+                                  : OpenclPlanner(model_, backend_.limits, steps, retreat).plan();
+    entry.key = std::move(key);
+    return entry.plan;
+  }
+
+  /// Returns how many of the steps it ran: fewer than `count` if the driver refused the plan.
+  STREAMLIB_COLD std::int64_t run(const TilePlan& plan, std::int64_t first, std::int64_t count) const {
+    List<LaunchArgument> arguments;
+    for (const Call& call : calls_) {
+      for (int i = 0; i < call.count(); ++i) {
+        arguments.push({call.arguments[i].region.placement(), call.arguments[i].bytes.data()});
+        if (call.parameter(i).role == Role::scatter && call.arguments[i].region.storage != nullptr)
+          note_write(call.arguments[i].region);
+      }
+    }
+    List<Launch> launches(model_.stages.size, {});
+    std::vector<FaultScope> faults;
+    for (int stage = 0; stage < launches.size; ++stage) {
+      const Call& call = calls_[stage];
+      launches.at[stage] = {
+          call.domain, call.rank, 0, {arguments.at + model_.stages.at[stage].first_argument, call.arguments.size()}};
+      faults.emplace_back(call, launches.at[stage]);
+    }
+
+    std::vector<SecondBuffer> buffers = second_buffers();
+    Memory scratch;
+    opencl::TilePass directions[2];
+    std::int64_t done = 0;
+    try {
+      for (int steps = 0, side = 0; done < count; done += steps, side ^= 1) {
+        steps = static_cast<int>(least(plan.depth, count - done));
+        run_pass(plan, buffers, {nullptr, nullptr, launches.at, static_cast<int>(first + done), steps}, scratch,
+                 directions[side]);
+        for (SecondBuffer& buffer : buffers) buffer.flip();
+      }
+    } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the caller goes on with a smaller plan.
+    }
+    for (SecondBuffer& buffer : buffers) buffer.finish();
+    for (int round = 0; round < launches.size; ++round)  // A fault reaches later steps' stages too.
+      for (const FaultScope& scope : faults) scope.close(false);
+    return done;
+  }
+
+ private:
+  STREAMLIB_COLD std::string plan_key(std::int64_t steps, int retreat) const {
+    std::string key;
+    const auto add = [&](const auto* items, int count) {
+      key.append(reinterpret_cast<const char*>(items), count * sizeof *items);
+    };
+    const std::int64_t numbers[]{steps,
+                                 retreat,
+                                 model_.rank,
+                                 reinterpret_cast<std::intptr_t>(&backend_),
+                                 cpu::team.size(),
+                                 backend_.limits.max_group_size,
+                                 backend_.limits.local_memory};
+    add(numbers, std::size(numbers));
+    for (const Stage& stage : model_.stages) add(&stage.program, 1), add(&stage.domain, 1);
+    for (const Field& field : model_.fields) add(&field.extents, 1);
+    add(model_.argument_fields.at, model_.argument_fields.size);
+    return key;
+  }
+
+  STREAMLIB_COLD std::vector<SecondBuffer> second_buffers() const {
+    std::vector<SecondBuffer> buffers;
+    for (int index = 0; index < model_.fields.size; ++index) {
+      const Field& field = model_.fields.at[index];
+      if (field.written.empty()) continue;
+      const SecondBuffer& buffer = buffers.emplace_back(*regions_.at[index], field.written, field.held, true);
+      int changing = 0;
+      for (const Track& track : model_.tracks) changing += track.field == index && track.changes ? 1 : 0;
+      if (changing < field.leaf_count) buffer.carry_over(field.written);
+    }
+    return buffers;
+  }
+
+  STREAMLIB_COLD void run_pass(const TilePlan& plan, const std::vector<SecondBuffer>& buffers, Pass pass,
+                               Memory& scratch, opencl::TilePass& direction) const {
+    if (direction.is_prepared())
+      return direction.enqueue(static_cast<OpenclBackend&>(backend_), pass.first_step, pass.steps);
+    List<Placement> from, to;
+    for (int field = 0, changing = 0; field < model_.fields.size; ++field) {
+      const bool changes = !model_.fields.at[field].written.empty();
+      from.push(changes ? buffers[changing].front() : regions_.at[field]->placement());
+      to.push(changes ? buffers[changing++].back() : from.at[field]);
+    }
+    pass.from = from.at;
+    pass.to = to.at;
+    List<const cpu::Code*> codes;
+    List<const opencl::SweepCode*> sweeps;
+    for (const Call& call : calls_) codes.push(&call.code->cpu), sweeps.push(&call.code->sweep);
+    if (backend_.is_host) return cpu::run_tiles(backend_, model_, plan, codes.at, pass, scratch);
+    direction.prepare(static_cast<OpenclBackend&>(backend_), model_, plan, sweeps.at, pass);
+    direction.enqueue(static_cast<OpenclBackend&>(backend_), pass.first_step, pass.steps);
+  }
+
+  std::span<const Call> calls_;
+  Backend& backend_;
+  StepModel model_;
+  List<const Region*> regions_;
+  const char* obstacle_;
+};
+
+STREAMLIB_COLD inline std::string describe(const Tiling& tiling, const TilePlan& plan, bool is_host) {
+  if (plan.depth == 0)
+    return Text("sweeps: $0", {tiling.obstacle() != nullptr ? tiling.obstacle()
+                                                            : "tiles would be no faster for this size and these steps"})
+        .string();
+  const int rank = tiling.model().rank;
+  Text text(plan.is_resident() ? "resident: all of it fits one tile, which runs $0 steps at a time"
+                               : "tiles: $0 steps in each pass over memory, in $1 tiles of $2",
+            {plan.depth, product(plan.counts), describe_shape(plan.size, rank)});
+  if (plan.streams) text.add(" that slide along axis 0");
+  if (!is_host) {
+    const int group_rank = plan.streams ? rank - 1 : rank;
+    text.add("; groups of $0 work-items, each with $1 cells",
+             {describe_shape(plan.items, group_rank), describe_shape(plan.patch, group_rank)});
+  }
+  return text.string();
+}
+
+}  // namespace streamlib::detail

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <bit>
+
+#include <streamlib/plan/pipeline.hpp>
+
+namespace streamlib::detail {
+
+/// How the work-items of a tile trade the cells at the borders of their patches, through local memory. Cells that go
+/// to the same neighbour travel as one vector, since the number of accesses limits a GPU before their size does.
+class Exchange {
+ public:
+  static constexpr int max_cells = 4;
+
+  /// An array in local memory, to which every work-item writes one vector before a phase.
+  struct Parcel {
+    int phase;
+    Type type;
+    int count;
+    Pipeline::Place cells[max_cells];
+    std::int64_t offset;  ///< In bytes.
+  };
+
+  /// A parcel that is read from the work-item `distance` ahead, and the holdings that it fills.
+  struct Delivery {
+    int parcel;
+    std::int64_t distance;
+    int holdings[max_cells];
+  };
+
+  List<Parcel> parcels;
+  List<Delivery> deliveries;
+  std::int64_t buffer_bytes = 0;  ///< For the largest phase, with room for neighbours past the group's ends.
+
+  STREAMLIB_COLD Exchange(const Pipeline& pipeline, std::int64_t group_size) : pipeline_(pipeline) {
+    List<bool> is_served(pipeline.holdings.size, false);
+    std::int64_t padding = 0;
+    for (int first = 0; first < pipeline.holdings.size; ++first) {
+      const int phase = pipeline.holdings.at[first].phase;
+      if (phase < 0 || is_served.at[first]) continue;
+      const std::int64_t distance = pipeline.owner_distance(pipeline.holdings.at[first].cell);
+      List<int> wanted;
+      for (int i = first; i < pipeline.holdings.size; ++i) {
+        const Pipeline::Holding& holding = pipeline.holdings.at[i];
+        if (holding.phase == phase && pipeline.type_of(i) == pipeline.type_of(first) &&
+            pipeline.owner_distance(holding.cell) == distance)
+          wanted.push(i), is_served.at[i] = true;
+      }
+      serve(wanted, phase, distance);
+      padding = most(padding, round_up((size_of(pipeline.type_of(first)) == 8 ? 8 : 16) * std::abs(distance), 16));
+    }
+
+    List<std::int64_t> used(pipeline.phases, padding);
+    for (Parcel& parcel : parcels) {
+      parcel.offset = used.at[parcel.phase];
+      used.at[parcel.phase] += round_up(group_size * parcel.count * size_of(parcel.type), 16);
+      buffer_bytes = most(buffer_bytes, used.at[parcel.phase] + padding);
+    }
+  }
+
+ private:
+  Pipeline::Place source_of(int holding) const {
+    return {pipeline_.source_of(holding), pipeline_.holdings.at[holding].first_age};
+  }
+
+  /// Delivers a parcel if all of its cells are wanted, and strikes those from the list.
+  STREAMLIB_COLD void deliver(int index, List<int>& wanted, std::int64_t distance) {
+    const Parcel& parcel = parcels.at[index];
+    Delivery delivery{index, distance, {}};
+    List<int> rest;
+    for (const int holding : wanted) {
+      int i = 0;
+      while (i < parcel.count && parcel.cells[i] != source_of(holding)) ++i;
+      i < parcel.count ? void(delivery.holdings[i] = holding) : rest.push(holding);
+    }
+    if (rest.size + parcel.count != wanted.size) return;
+    deliveries.push(delivery);
+    wanted = std::move(rest);
+  }
+
+  STREAMLIB_COLD void serve(List<int>& wanted, int phase, std::int64_t distance) {
+    for (int index = 0; index < parcels.size; ++index)
+      if (parcels.at[index].phase == phase) deliver(index, wanted, distance);
+    while (wanted.size > 0) {
+      const Type type = pipeline_.type_of(wanted.at[0]);
+      const auto count = static_cast<int>(
+          std::bit_floor(static_cast<unsigned>(least(size_of(type) == 8 ? 1 : max_cells, wanted.size))));
+      Parcel parcel{phase, type, count, {}, 0};
+      for (int i = 0; i < count; ++i) parcel.cells[i] = source_of(wanted.at[i]);
+      parcels.push(parcel);
+      deliver(parcels.size - 1, wanted, distance);
+    }
+  }
+
+  const Pipeline& pipeline_;
+};
+
+}  // namespace streamlib::detail

@@ -1,0 +1,189 @@
+#pragma once
+
+#include <streamlib/plan/tiles.hpp>
+
+// What each work-item of a tile keeps in registers.
+//
+// In each round of a sliding tile, every level computes one plane, `lag` planes behind the one that the round is
+// named for. A value's age is the number of rounds since it was computed. A tile that does not slide has one step's
+// levels, all with lag 0, and a round is a step.
+
+namespace streamlib::detail {
+
+/// The most cells in one load or store. Tiles start on multiples of it.
+constexpr std::int64_t vector_cells(const TilePlan& plan) {
+  return least(4, plan.patch[last_axis] & -plan.patch[last_axis]);
+}
+
+class Pipeline {
+ public:
+  /// A track after some level, or as loaded.
+  struct Version {
+    int track;
+    int lag;
+    int phase;  ///< A phase is the levels between two barriers. Loads come before the first.
+  };
+
+  /// A cell of a version that a work-item holds, from one age to another.
+  struct Holding {
+    int version;
+    Axes cell;  ///< Outside the patch if it is a neighbour's.
+    int first_age, last_age;
+    int phase;  ///< In which a neighbour's cell is fetched, or -1.
+  };
+
+  struct Level {
+    int stage, step, lag, phase;
+  };
+
+  List<Version> versions;  ///< The first are the loaded ones, by track.
+  List<Holding> holdings;
+  List<Level> levels;
+  int phases = 0;
+
+  STREAMLIB_COLD Pipeline(const StepModel& model, const TilePlan& plan) : model_(model), plan_(plan) {
+    schedule();
+    for (int version = 0; version < versions.size; ++version)
+      for (int i = 0; i < patch_size(); ++i) holdings.push({version, cell(i), 0, 0, -1});
+    for (int level = 0; level < levels.size; ++level) hold_inputs(level);
+    for (int i = 0; i < holdings.size; ++i) {
+      int& kept = holdings.at[source_of(i)].last_age;
+      kept = static_cast<int>(most(kept, holdings.at[i].first_age));
+    }
+  }
+
+  int patch_size() const { return static_cast<int>(product(plan_.patch)); }
+  STREAMLIB_COLD Axes cell(int index) const {
+    Axes position{};
+    for (int axis = last_axis; axis >= 0; index /= static_cast<int>(plan_.patch[axis--]))
+      position[axis] = index % plan_.patch[axis];
+    return position;
+  }
+
+  /// The version of a track that a level reads. `levels.size` gives the one that is stored.
+  int version_before(int level, int track) const { return inputs_.at[level * model_.tracks.size + track]; }
+
+  /// The holding, and its age, that a level finds at an offset from one of its cells.
+  struct Place {
+    int holding, age;
+    friend bool operator==(const Place&, const Place&) = default;
+  };
+  STREAMLIB_COLD Place find(int level, int track, Axes position, const Axes& offset) const {
+    const int version = version_before(level, track);
+    for (int axis = 0; axis < max_rank; ++axis) position[axis] += axis == sliding_axis() ? 0 : offset[axis];
+    const int age = levels.at[level].lag - along(offset) - versions.at[version].lag;
+    if (Box::of(plan_.patch).contains(Box::at(position))) return {own_holding(version, position), age};
+    int holding = holdings.size;
+    while (holding-- > versions.size * patch_size())
+      if (holdings.at[holding].version == version && holdings.at[holding].cell == position) return {holding, age};
+    return {-1, age};
+  }
+
+  /// How far ahead in the group the work-item lies that owns a cell.
+  STREAMLIB_COLD std::int64_t owner_distance(const Axes& position) const {
+    Axes items{};
+    for (int axis = 0; axis < max_rank; ++axis)
+      items[axis] = (position[axis] - modulo(position[axis], plan_.patch[axis])) / plan_.patch[axis];
+    return dot(items, dense_strides(plan_.items));
+  }
+
+  /// The holding that a cell has in its owner.
+  STREAMLIB_COLD int source_of(int holding) const {
+    Axes position = holdings.at[holding].cell;
+    for (int axis = 0; axis < max_rank; ++axis) position[axis] = modulo(position[axis], plan_.patch[axis]);
+    return own_holding(holdings.at[holding].version, position);
+  }
+
+  Type type_of(int holding) const { return model_.tracks.at[versions.at[holdings.at[holding].version].track].type; }
+
+  /// The 32-bit registers that live from round to round, or through a barrier.
+  STREAMLIB_COLD int registers() const {
+    int words = 0;
+    for (int i = 0; i < holdings.size; ++i) {
+      const Holding& holding = holdings.at[i];
+      const bool stands = !plan_.streams && (holding.version < model_.tracks.size || holding.phase >= 0);
+      words += (holding.last_age - holding.first_age + (stands ? 1 : 0)) * ((size_of(type_of(i)) + 3) / 4);
+    }
+    return words;
+  }
+
+ private:
+  int sliding_axis() const { return plan_.streams ? first_axis(model_.rank) : -1; }
+  int along(const Axes& offset) const { return plan_.streams ? static_cast<int>(offset[sliding_axis()]) : 0; }
+  int own_holding(int version, const Axes& position) const {
+    return version * patch_size() + static_cast<int>(dot(position, dense_strides(plan_.patch)));
+  }
+
+  bool is_sideways(Axes offset) const {
+    if (plan_.streams) offset[sliding_axis()] = 0;
+    return offset != Axes{};
+  }
+
+  /// Gives each level the least lag at which its inputs are ready, and each load the greatest.
+  STREAMLIB_COLD void schedule() {
+    const int tracks = model_.tracks.size, stages = model_.stages.size,
+              count = stages * (plan_.streams ? plan_.depth : 1);
+    constexpr int unused = 1 << 20;
+    for (int track = 0; track < tracks; ++track) versions.push({track, unused, -1}), inputs_.push(track);
+    for (int index = 0; index < count; ++index) {
+      Level level{index % stages, index / stages, 0, plan_.streams ? index / plan_.levels_per_barrier : index};
+      const auto for_each_input = [&](const auto& visit) {
+        for (const Read& read : model_.reads)
+          if (read.stage == level.stage) visit(version_before(index, read.track), read.offset);
+        for (int track = 0; track < tracks; ++track)
+          if (writes(level.stage, track)) visit(version_before(index, track), Axes{});
+      };
+      for_each_input([&](int id, const Axes& offset) {
+        const Version& input = versions.at[id];
+        const int wait = input.phase == level.phase && is_sideways(offset) ? 1 : 0;  // For the next barrier.
+        if (id >= tracks) level.lag = static_cast<int>(most(level.lag, input.lag + along(offset) + wait));
+      });
+      for_each_input([&](int id, const Axes& offset) {
+        const int lead = plan_.streams ? plan_.lead : 0;
+        if (id < tracks)
+          versions.at[id].lag = static_cast<int>(least(versions.at[id].lag, level.lag - along(offset) - lead));
+      });
+      for (int track = 0; track < tracks; ++track) {
+        inputs_.push(writes(level.stage, track) ? versions.size : version_before(index, track));
+        if (writes(level.stage, track)) versions.push({track, level.lag, level.phase});
+      }
+      levels.push(level);
+      phases = level.phase + 1;
+    }
+  }
+
+  STREAMLIB_COLD bool writes(int stage, int track) const {
+    for (const Node& node : *model_.stages.at[stage].program)
+      if (node.op == Op::store && model_.track_of(stage, node) == track) return true;
+    return false;
+  }
+
+  STREAMLIB_COLD void hold(int level, int track, const Axes& offset) {
+    for (int i = 0; i < patch_size(); ++i) {
+      const auto [index, age] = find(level, track, cell(i), offset);
+      const int phase = levels.at[level].phase;
+      if (index < 0) {
+        Axes position = cell(i);
+        for (int axis = 0; axis < max_rank; ++axis) position[axis] += axis == sliding_axis() ? 0 : offset[axis];
+        holdings.push({version_before(level, track), position, age, age, phase});
+        continue;
+      }
+      Holding& holding = holdings.at[index];
+      if (age < holding.first_age) holding.first_age = age, holding.phase = phase;
+      if (age > holding.last_age) holding.last_age = age;
+    }
+  }
+
+  STREAMLIB_COLD void hold_inputs(int level) {
+    for (const Read& read : model_.reads)
+      if (read.stage == levels.at[level].stage) hold(level, read.track, read.offset);
+    for (int track = 0; track < model_.tracks.size; ++track)
+      if (version_before(level + 1, track) != version_before(level, track)) hold(level, track, {});
+  }
+
+  const StepModel& model_;
+  const TilePlan& plan_;
+  List<int> inputs_;  // The version of each track before each level.
+};
+
+}  // namespace streamlib::detail

@@ -1,0 +1,159 @@
+#pragma once
+
+#include <bit>
+
+#include <streamlib/plan/tiles.hpp>
+
+// A CPU tile copies its part of each field into cache, and runs the kernels' own SIMD code there. A field that a
+// stage both gathers and stores has two buffers, used in turn; any other is changed in place.
+
+namespace streamlib::detail {
+
+/// Whether a stage needs a field's other buffer to store to.
+STREAMLIB_COLD inline bool flips(const StepModel& model, int stage, int field) {
+  const Program& program = *model.stages.at[stage].program;
+  for (int i = 0; i < program.parameter_count; ++i)
+    if (program.parameters[i].role == Role::gather && model.field_of(stage, i) == field)
+      return model.writer_of(stage, field) >= 0;
+  return false;
+}
+
+STREAMLIB_COLD inline int buffer_count(const StepModel& model, int field) {
+  for (int stage = 0; stage < model.stages.size; ++stage)
+    if (flips(model, stage, field)) return 2;
+  return 1;
+}
+
+/// How many rows each level of a sliding tile runs behind the loads: enough that its inputs are ready, and that
+/// nobody still needs what it overwrites. The last entry is the age of the oldest row in use.
+STREAMLIB_COLD inline List<std::int64_t> find_lags(const StepModel& model, int steps) {
+  const int axis = first_axis(model.rank), fields = model.fields.size;
+  List<std::int64_t> lags, ready(fields, 0), busy(2 * fields, 0);
+  List<int> side(fields, 0);
+  std::int64_t oldest = 0;
+  for (int level = 0; level < steps * model.stages.size; ++level) {
+    const int stage = level % model.stages.size;
+    const auto target = [&](int field) { return 2 * field + (side.at[field] ^ (flips(model, stage, field) ? 1 : 0)); };
+    std::int64_t lag = lags.size == 0 ? 0 : lags.at[lags.size - 1];
+    for (int field = 0; field < fields; ++field) {
+      lag = most(lag, ready.at[field] + model.reach(stage, field).above[axis]);
+      if (model.writer_of(stage, field) >= 0) lag = most(lag, busy.at[target(field)]);
+    }
+    for (int field = 0; field < fields; ++field) {
+      std::int64_t& until = busy.at[2 * field + side.at[field]];
+      oldest = most(oldest, until = most(until, lag + model.reach(stage, field).below[axis]));
+      if (model.writer_of(stage, field) >= 0) ready.at[field] = lag, side.at[field] = target(field) % 2;
+    }
+    lags.push(lag);
+  }
+  lags.push(oldest);
+  return lags;
+}
+
+inline constexpr std::int64_t cpu_row_alignment = 16;
+
+struct CpuLimits {
+  int threads;
+  std::int64_t cache;  ///< The bytes of one core's own.
+};
+
+/// Tries tile shapes and depths against an estimate of their cycles.
+class CpuPlanner {
+ public:
+  STREAMLIB_COLD CpuPlanner(const StepModel& model, CpuLimits limits, std::int64_t steps)
+      : model_(model), limits_(limits), steps_(steps) {
+    const StepWeight weight = weigh(model);
+    double accesses = model.reads.size;
+    for (const Stage& stage : model.stages) accesses += stage.program->parameter_count;
+    cell_cycles_ = (weight.instructions + accesses) * weight.widest / 128;
+    row_cycles_ = 20.0 * model.stages.size + 6 * accesses;
+    for (int field = 0; field < model.fields.size; ++field)
+      cell_bytes_ += buffer_count(model, field) * model.fields.at[field].element_size;
+    const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.cache;
+    const double bytes_per_cycle = is_cached ? 16 : 4;
+    read_cycles_ = weight.bytes_read / bytes_per_cycle;
+    write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
+    const double cells = static_cast<double>(model.region.size()),
+                 rows = cells / static_cast<double>(model.region.extent(last_axis));
+    best_.cost = (cells * larger(cell_cycles_, read_cycles_ + write_cycles_) + rows * row_cycles_) / limits.threads +
+                 launch_cycles * model.stages.size;
+
+    for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 64) && depth < 2 * steps; depth += 1 + depth / 4)
+      try_depth(even_depth(steps, depth));
+  }
+
+  const TilePlan& plan() const { return best_; }
+
+ private:
+  static constexpr double launch_cycles = 1500, barrier_cycles = 6000;
+  static double larger(double a, double b) { return a < b ? b : a; }
+
+  STREAMLIB_COLD void try_depth(int depth) {
+    const List<Reach> margins = find_margins(model_, depth);
+    needed_ = margins.at[margins.size - 1];
+    const List<std::int64_t> lags = find_lags(model_, depth);
+    TilePlan plan;
+    plan.depth = depth;
+    try_spans(plan, last_axis, cell_bytes_);
+    if (model_.rank == 1) return;
+    plan.streams = true;
+    plan.band = model_.rank == 2 ? 4 : 1;
+    try_spans(plan, last_axis,
+              cell_bytes_ * static_cast<std::int64_t>(
+                                std::bit_ceil(static_cast<std::uint64_t>(lags.at[lags.size - 1] + plan.band))));
+  }
+
+  /// Cuts each axis into 1, 2, 3, 4, 6... tiles. `bytes` is what the axes so far take in cache.
+  STREAMLIB_COLD void try_spans(TilePlan plan, int axis, std::int64_t bytes) {
+    if (bytes > limits_.cache * 3 / 4) return;
+    if (axis < first_axis(model_.rank)) return consider(plan);
+    if (plan.streams && axis == first_axis(model_.rank)) {
+      plan.counts[axis] = 1;
+      const std::int64_t across = product(plan.counts);
+      for (const int rounds : {1, 2, 4}) {
+        plan.cut_strips(model_, most(1, round_up(across, limits_.threads) * rounds / across), needed_);
+        consider(plan);
+      }
+      return;
+    }
+    const std::int64_t alignment = axis == last_axis ? cpu_row_alignment : 1,
+                       extent = model_.held.extent(axis) + modulo(model_.held.begin[axis], alignment);
+    const std::int64_t margins = round_up(needed_.below[axis], alignment) + round_up(needed_.above[axis], alignment);
+    const std::int64_t fewest = most(1, extent * bytes / limits_.cache);
+    for (std::int64_t count = fewest; count <= 64 * fewest; count += 1 + count / 4) {
+      const std::int64_t span =
+          round_up(divide_up(extent + (count - (model_.periods[axis] == 0 ? 1 : 0)) * margins, count), alignment);
+      if (count > 1 && span - margins < most(margins, axis == last_axis ? 64 : 4)) break;
+      if (plan.cover(model_, axis, span, needed_, alignment)) try_spans(plan, axis - 1, bytes * span);
+    }
+  }
+
+  STREAMLIB_COLD void consider(TilePlan plan) {
+    double own = 1, computed = 1, loaded = 1, rows = 1;
+    for (int axis = first_axis(model_.rank); axis < max_rank; ++axis) {
+      const auto size = static_cast<double>(least(plan.size[axis], model_.region.extent(axis)));
+      const auto margins = static_cast<double>(plan.margin.below[axis] + plan.margin.above[axis]);
+      rows = computed;
+      own *= size, computed *= size + margins / 2, loaded *= size + margins;
+    }
+    if (plan.is_resident()) plan.depth = static_cast<int>(least(steps_, 1 << 30));
+    const std::int64_t tiles = product(plan.counts);
+    const double copies = loaded * read_cycles_ + own * write_cycles_ +
+                          400.0 * model_.fields.size * loaded / static_cast<double>(plan.size[last_axis]) / 4;
+    const double tile = computed * cell_cycles_ + rows * row_cycles_ + (copies + launch_cycles) / plan.depth +
+                        (plan.is_resident() ? 0 : 200);
+    plan.cost =
+        static_cast<double>(divide_up(tiles, limits_.threads)) * tile + (tiles > 1 ? barrier_cycles / plan.depth : 0);
+    if (plan.cost < best_.cost) best_ = plan;
+  }
+
+  const StepModel& model_;
+  CpuLimits limits_;
+  std::int64_t steps_;
+  double cell_cycles_ = 0, row_cycles_ = 0, read_cycles_ = 0, write_cycles_ = 0;
+  std::int64_t cell_bytes_ = 0;
+  Reach needed_;
+  TilePlan best_;
+};
+
+}  // namespace streamlib::detail

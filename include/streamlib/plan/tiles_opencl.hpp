@@ -1,0 +1,177 @@
+#pragma once
+
+#include <cmath>
+#include <initializer_list>
+
+#include <streamlib/plan/exchange.hpp>
+
+namespace streamlib::detail {
+
+/// Lays tiles of the plan's work-groups over the region. Returns false if their margins leave no room.
+STREAMLIB_COLD inline bool cover_with_groups(TilePlan& plan, const StepModel& model, const Reach& needed) {
+  for (int axis = first_axis(model.rank) + (plan.streams ? 1 : 0); axis < max_rank; ++axis)
+    if (!plan.cover(model, axis, plan.items[axis] * plan.patch[axis], needed,
+                    axis == last_axis ? vector_cells(plan) : 1))
+      return false;
+  return true;
+}
+
+/// What OpenCL does not tell of a compute unit, as it is on GPUs of the last ten years. Times are in cycles.
+struct ComputeUnit {
+  static constexpr double lanes = 128;
+  static constexpr double bytes_per_cycle = 13;
+  static constexpr double latency_items = 128;  ///< With this many work-items resident it runs at half speed.
+  static constexpr std::int64_t registers = 65536;
+  static constexpr int state_registers = 160;  ///< Of a work-item's 256, with the rest left for its arithmetic.
+  static constexpr double queueing = 12'000, start_up = 4'000;  ///< Of a launch, on the host and on the device.
+  static constexpr double longest_launch = 2e7;                 ///< Far below any display's watchdog.
+};
+
+/// Tries work-group shapes and depths against an estimate of their cycles.
+class OpenclPlanner {
+ public:
+  /// Each `retreat` halves what a plan may ask of the device.
+  STREAMLIB_COLD OpenclPlanner(const StepModel& model, DeviceLimits limits, std::int64_t steps, int retreat)
+      : model_(model), limits_(limits), steps_(steps), weight_(weigh(model)) {
+    if (retreat > 3) return;
+    // A CPU driver gains nothing from deep unrolling, and takes long to compile it.
+    register_budget_ = (limits.is_gpu ? ComputeUnit::state_registers : 32) >> retreat;
+    limits_.local_memory >>= retreat;
+    limits_.max_group_size = static_cast<int>(least(256, limits.max_group_size)) >> retreat;
+    best_.cost = sweep_cost();
+
+    using Shapes = std::initializer_list<Axes>;
+    const auto try_all = [this](bool streams, Shapes groups, Shapes patches) {
+      for (const Axes& items : groups)
+        for (const Axes& patch : patches)
+          if (product(items) <= limits_.max_group_size)
+            streams ? try_sliding(items, patch) : try_standing(items, patch);
+    };
+    if (model.rank == 1) {
+      try_all(false, {{1, 1, 1, 32}, {1, 1, 1, 128}, {1, 1, 1, 256}},
+              {{1, 1, 1, 1}, {1, 1, 1, 4}, {1, 1, 1, 8}, {1, 1, 1, 16}});
+    } else if (model.rank == 2) {
+      try_all(false, {{1, 1, 8, 8}, {1, 1, 16, 16}, {1, 1, 4, 64}, {1, 1, 64, 4}},
+              {{1, 1, 1, 1}, {1, 1, 2, 2}, {1, 1, 4, 2}, {1, 1, 4, 4}, {1, 1, 6, 4}});
+      try_all(true, {{1, 1, 1, 64}, {1, 1, 1, 128}}, {{1, 1, 1, 1}, {1, 1, 1, 2}, {1, 1, 1, 4}});
+    } else {
+      try_all(false, {{1, 4, 8, 8}}, {{1, 1, 1, 1}, {1, 2, 1, 1}, {1, 2, 2, 2}, {1, 4, 2, 2}});
+      try_all(true, {{1, 1, 8, 16}, {1, 1, 16, 16}},
+              {{1, 1, 1, 2}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 2, 4}, {1, 1, 3, 4}, {1, 1, 4, 4}});
+    }
+  }
+
+  const TilePlan& plan() const { return best_; }
+
+ private:
+  /// What a work-item does in one round, and how many groups a compute unit holds.
+  struct Load {
+    double instructions;
+    std::int64_t groups;
+  };
+
+  double arithmetic() const { return weight_.instructions * weight_.widest / 4; }
+
+  STREAMLIB_COLD double sweep_cost() const {
+    const double cell = std::fmax((weight_.bytes_read + weight_.bytes_written) / ComputeUnit::bytes_per_cycle,
+                                  (arithmetic() + 2.5 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
+    return std::fmax(ComputeUnit::queueing * model_.stages.size,
+                     ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
+  }
+
+  /// Also chooses the number of exchange buffers. No groups means that the plan does not fit.
+  STREAMLIB_COLD Load load_of(TilePlan& plan) const {
+    const Pipeline pipeline(model_, plan);
+    const int state = pipeline.registers();
+    if (state > register_budget_) return {};
+    const Exchange exchange(pipeline, product(plan.items));
+    plan.exchange_buffers = 2 * exchange.buffer_bytes <= limits_.local_memory ? 2 : 1;
+    if (exchange.buffer_bytes > limits_.local_memory) return {};
+
+    double instructions = pipeline.patch_size() * arithmetic() * (plan.streams ? plan.depth : 1);
+    for (const Exchange::Parcel& parcel : exchange.parcels)
+      instructions += 1 + parcel.count * size_of(parcel.type) / 4.0;
+    for (const Exchange::Delivery& delivery : exchange.deliveries)
+      instructions +=
+          1 + exchange.parcels.at[delivery.parcel].count * size_of(exchange.parcels.at[delivery.parcel].type) / 4.0;
+    instructions += 24.0 * pipeline.phases / plan.exchange_buffers;
+    if (plan.streams)
+      instructions +=
+          12 + state / 8.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
+    const std::int64_t by_registers = ComputeUnit::registers / (product(plan.items) * round_up(48 + state * 5 / 4, 8));
+    return {instructions,
+            most(1, least(16, least(by_registers, 4 * limits_.local_memory /
+                                                      most(1, plan.exchange_buffers * exchange.buffer_bytes))))};
+  }
+
+  STREAMLIB_COLD Reach margins(int depth) const { return find_margins(model_, depth).at[depth * model_.stages.size]; }
+
+  STREAMLIB_COLD void try_standing(const Axes& items, const Axes& patch) {
+    TilePlan plan;
+    plan.items = items, plan.patch = patch, plan.unroll = 2;
+    const Load load = load_of(plan);
+    for (std::int64_t depth = 2; load.groups > 0 && depth <= 128 && depth < 2 * steps_; depth += 1 + depth / 3) {
+      plan.depth = even_depth(steps_, depth);
+      if (!cover_with_groups(plan, model_, margins(plan.depth))) return;
+      if (plan.is_resident())
+        plan.depth = even_depth(
+            steps_, most(2, static_cast<std::int64_t>(ComputeUnit::longest_launch / (4 * load.instructions))));
+      consider(plan, load, plan.depth);
+      if (plan.is_resident()) return;
+    }
+  }
+
+  STREAMLIB_COLD void try_sliding(const Axes& items, const Axes& patch) {
+    TilePlan plan;
+    plan.streams = true, plan.items = items, plan.patch = patch, plan.unroll = 3;
+    plan.lead = model_.rank == 2 ? 3 : 1;  // About the same bytes in flight.
+    const int axis = first_axis(model_.rank);
+    for (const int levels_per_barrier : {1, 1 << 10}) {
+      plan.levels_per_barrier = levels_per_barrier;
+      for (plan.depth = 1; plan.depth <= least(16, steps_); plan.depth += plan.depth < 6 ? 1 : 2) {
+        const Reach needed = margins(plan.depth);
+        const Load load = load_of(plan);
+        if (load.groups == 0 || !cover_with_groups(plan, model_, needed)) break;
+        plan.counts[axis] = 1;
+        const std::int64_t across = product(plan.counts);
+        for (const int waves : {1, 2, 3, 4, 6, 8}) {
+          plan.cut_strips(model_, most(1, waves * load.groups * limits_.compute_units / across), needed);
+          consider(plan, load, static_cast<double>(plan.span(0).extent(axis) + plan.lead + plan.unroll));
+        }
+      }
+    }
+  }
+
+  STREAMLIB_COLD void consider(TilePlan plan, const Load& load, double rounds) {
+    const Box span = plan.span(0);
+    const auto own = static_cast<double>(product(plan.size)), spanned = static_cast<double>(span.size());
+    const double bytes = weight_.bytes_read * (own + spanned) / 2 + weight_.bytes_written * own;
+    // The time for a compute unit to run some groups side by side. A sliding tile computes while it waits for memory.
+    const auto wave = [&](std::int64_t groups) {
+      const double computing = rounds * load.instructions *
+                               (static_cast<double>(groups * product(plan.items)) + ComputeUnit::latency_items) /
+                               ComputeUnit::lanes;
+      const double moving = static_cast<double>(groups) * bytes / ComputeUnit::bytes_per_cycle;
+      return groups == 0    ? 0
+             : plan.streams ? std::cbrt(computing * computing * computing + moving * moving * moving)
+                            : computing + moving;
+    };
+    const std::int64_t groups = divide_up(product(plan.counts), limits_.compute_units);
+    const double stragglers = plan.streams ? wave(1) / 2 : 0;  // Tiles at an edge are slower.
+    const double pass =
+        static_cast<double>(groups / load.groups) * wave(load.groups) + wave(groups % load.groups) + stragglers;
+    plan.cost = std::fmax(ComputeUnit::queueing, ComputeUnit::start_up + pass) *
+                static_cast<double>(divide_up(steps_, plan.depth)) / static_cast<double>(steps_);
+    plan.cost += pass / plan.depth / 64;  // Of plans that the host holds back alike, the lighter.
+    if (plan.cost < best_.cost) best_ = plan;
+  }
+
+  const StepModel& model_;
+  DeviceLimits limits_;
+  std::int64_t steps_;
+  StepWeight weight_;
+  int register_budget_ = 0;
+  TilePlan best_;
+};
+
+}  // namespace streamlib::detail

@@ -1,0 +1,94 @@
+// Compares `iterate` with single launches, under its own plan and under small random ones that put many tiles on a
+// small grid.
+#pragma once
+#include <cstring>
+#include <random>
+#include <vector>
+
+#include "support.hpp"
+
+struct Dice {
+  std::mt19937 engine;
+  explicit Dice(unsigned seed) : engine(seed) {}
+  int operator()(int low, int high) { return low + static_cast<int>(engine() % static_cast<unsigned>(high - low + 1)); }
+};
+
+template <class T, class... Extents>
+Stream<T, sizeof...(Extents)> random_field(unsigned seed, Extents... extents) {
+  Dice dice(seed);
+  std::vector<T> values((std::size_t{1} * ... * static_cast<std::size_t>(extents)));
+  for (T& value : values) value = std::is_integral_v<T> ? T(dice(0, 1)) : T(dice(-999, 999)) / T(100);
+  return {values, extents...};
+}
+
+template <class A>
+bool has_same_bits(const A& a, const A& b) {
+  const auto left = a.to_vector(), right = b.to_vector();
+  return left.size() == right.size() && std::memcmp(left.data(), right.data(), left.size() * sizeof left[0]) == 0;
+}
+
+using Calls = std::vector<detail::Call>;
+
+inline Calls step_of(const std::same_as<Bound> auto&... bound) { return {bound.call...}; }
+
+inline void launch_each(Steps steps, const Calls& calls) {
+  for (std::int64_t step = steps.first; step < steps.first + steps.count; ++step)
+    for (const detail::Call& call : calls) detail::launch(call, static_cast<int>(step));
+}
+
+/// `form` picks what an OpenCL kernel's text depends on, so that few are built. The dice pick the rest.
+inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dice& dice) {
+  using namespace detail;
+  TilePlan plan;
+  plan.streams = model.rank > 1 && form % 3 != 2;
+  plan.depth = plan.streams && !on_cpu_back_end() ? 2 + form % 2 : dice(1, 4);
+  plan.band = dice(1, 3);
+  plan.levels_per_barrier = form % 2 == 0 ? 8 : 1;
+  plan.exchange_buffers = 1 + form % 2;
+  const List<Reach> margins = find_margins(model, plan.depth);
+  const Reach needed = margins.at[margins.size - 1];
+  for (int axis = first_axis(model.rank) + (plan.streams ? 1 : 0); axis < max_rank; ++axis) {
+    const std::int64_t both = needed.below[axis] + needed.above[axis];
+    if (on_cpu_back_end()) {
+      const std::int64_t alignment = axis == last_axis ? cpu_row_alignment : 1;
+      plan.cover(model, axis, round_up(both, alignment) + alignment * (axis == last_axis ? dice(2, 3) : dice(1, 9)),
+                 needed, alignment);
+    } else {
+      plan.patch[axis] = axis == last_axis ? (form % 2 == 0 ? 2 : 4) : 2;
+      plan.items[axis] = model.rank == 1 ? 32 : 8;
+    }
+  }
+  while (!on_cpu_back_end() &&
+         !cover_with_groups(plan, model, find_margins(model, plan.depth).at[plan.depth * model.stages.size]))
+    --plan.depth;
+  if (plan.streams) plan.cut_strips(model, dice(1, 4), needed);
+  return plan;
+}
+
+inline void run_in_small_tiles(Steps steps, const Calls& calls, int form, Dice& dice) {
+  const detail::Tiling tiling(calls);
+  if (tiling.obstacle() != nullptr) FAIL(tiling.obstacle());
+  const detail::TilePlan plan = small_plan(tiling.model(), form, dice);
+  UNSCOPED_INFO(describe(tiling, plan, on_cpu_back_end()));
+  const std::int64_t done = tiling.run(plan, steps.first, steps.count);
+  REQUIRE(done == steps.count);
+}
+
+/// `make(dice)` gives a problem with `step()` and `equals(other)`, the same one for the same dice.
+template <class Make>
+void check_tiling(int form, int cases, const Make& make) {
+  for (int seed = 0; seed < (on_cpu_back_end() ? 8 * cases : cases); ++seed) {
+    CAPTURE(form, seed);
+    Dice first(seed), second(seed), dice(seed + 1000);
+    auto tiled = make(first), single = make(second);
+    const Steps steps(dice(-3, 3), dice(1, 11));
+    run_in_small_tiles(steps, tiled.step(), on_cpu_back_end() ? seed : form, dice);
+    launch_each(steps, single.step());
+    REQUIRE(tiled.equals(single));
+    if (seed > 0 && !on_cpu_back_end() && !default_device().is_gpu()) continue;  // Each new plan is a slow build.
+    Calls calls = tiled.step();
+    detail::run_steps(steps.count + 7, calls);
+    launch_each(steps.count + 7, single.step());
+    REQUIRE(tiled.equals(single));
+  }
+}
