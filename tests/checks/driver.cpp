@@ -163,6 +163,11 @@ TEST_CASE("a half written stream, and what is computed from it, is refused until
   a.fill(3);
   copy(a, b);
   CHECK(b.at(99) == 3);
+
+  Stream<int> on_host(100, Device::cpu());
+  mock::fail(0, CL_OUT_OF_RESOURCES, "clEnqueueReadBuffer");
+  CHECK_THROWS_AS(copy(a, on_host), Error);
+  CHECK_THAT(error_of([&] { on_host.at(0); }), ContainsSubstring("half written"));
 }
 
 TEST_CASE("a plan that the driver refuses gives way to a smaller one") {

@@ -52,7 +52,7 @@ class Refused : public Error {
 
 class Executable;
 
-/// Counts the kernels and the pieces of uploads that this thread has queued. An operation that fails before the count
+/// Counts the kernels and the transfers that this thread has queued. An operation that fails before the count
 /// moves has left its streams as they were.
 inline constinit thread_local std::uint64_t writes_begun = 0;
 

@@ -17,8 +17,9 @@ inline void note_write(const Region& region) { region.storage->twin_matches = fa
                                                : "transfer $0 from $1 to $2";
     return {Text(pattern, {to.shape(), source.name, target.name}), to.size() * to.element_size, {to.storage.get()}};
   });
-  if (to.size() == to.storage->count && (from == nullptr || from->storage != to.storage))
-    fault_log().note_replacement(to.storage->watches);
+  const bool is_whole =
+      to.size() == to.storage->count || std::cmp_equal(to.size() * to.element_size, to.storage->memory.bytes());
+  if (is_whole && (from == nullptr || from->storage != to.storage)) fault_log().note_replacement(to.storage->watches);
   if (from != nullptr) fault_log().inherit(from->storage->watches, to.storage->watches);
 }
 
@@ -50,7 +51,8 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
 /// Between arrays of one shape, wherever they lie.
 [[gnu::noinline]] inline void copy_region(const Region& from, const Region& to) {
   if (from.extents != to.extents) fail("cannot copy from the shape $0 to the shape $1", {from.shape(), to.shape()});
-  if (from.storage != nullptr && &from.backend() != &to.backend()) fault_log().throw_any(from.storage->watches);
+  if (from.storage != nullptr && (&from.backend() != &to.backend() || to.backend().is_host))
+    fault_log().throw_any(from.storage->watches);
   if (to.size() == 0) return;
   if (from.resampling != nullptr) return copy_region(materialized(from), to);
   Backend &source = from.backend(), &target = to.backend();

@@ -48,6 +48,7 @@ class Driver final : public OpenclBackend {
       write(memory, offset, from, bytes);
   }
   void download(void* memory, std::size_t offset, void* to, std::size_t bytes, Backend& host) override {
+    ++writes_begun;
     if (!is_worth_staging(bytes) || !staging_.download(buffer(memory), offset, to, bytes, host))
       read(memory, offset, to, bytes);
   }
