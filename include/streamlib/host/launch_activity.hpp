@@ -17,7 +17,7 @@ STREAMLIB_COLD inline Activity activity_of(std::span<const Call> calls, std::int
     for (int i = 0; i < call.count(); ++i) {
       const Region& region = call.arguments[i].region;
       const Role role = call.parameter(i).role;
-      if (region.storage == nullptr || role == Role::append) continue;  // An Append grows at once or not at all.
+      if (region.storage == nullptr || (role == Role::append && steps == 1)) continue;  // It grows at once, or not.
       const std::int64_t elements = is_elementwise(role) ? call.domain.size() : region.size();
       if (logs_activity()) activity.bytes += steps * elements * region.element_size * (role == Role::in_out ? 2 : 1);
       if (is_output(role)) activity.outputs.push_back(region.storage.get());
