@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/cpu/control.hpp>
+#include <streamlib/cpu/fold_vectors.hpp>
 #include <streamlib/plan/fold.hpp>
 
 namespace streamlib::detail::cpu {
@@ -91,13 +92,16 @@ class PlainOperation {
 };
 
 /// Passes over elements of type T. They take a few at a time, since folding those need not wait for the total so far.
-template <class Holder, class T>
+/// `Vectors` is a VectorRows that does the same operation, or void.
+template <class Holder, class T, class Vectors>
 class Passes {
   using Apply = PlainOperation<Holder, T>;
   static constexpr int few = Holder::program.traits.cost <= 8 ? 8 : 2;
 
   static T fold_row(Apply apply, T total, const T* row, std::int64_t stride, std::int64_t count, std::int64_t) {
     std::int64_t i = 0;
+    if constexpr (!std::is_void_v<Vectors>)
+      if (stride == 1) i = Vectors::fold_row(total, row, count);
     for (; i + few <= count; i += few) {
       T part = row[i * stride];
 #pragma GCC unroll 8
@@ -123,6 +127,9 @@ class Passes {
   static T scan_row(Apply apply, T carry, T total, const T* from, std::int64_t from_stride, T* to,
                     std::int64_t to_stride, std::int64_t count) {
     std::int64_t i = 0;
+    if constexpr (!std::is_void_v<Vectors>)
+      if (from_stride == 1 && to_stride == 1)
+        i = Vectors::template scan_row<is_exclusive>(carry, total, from, to, count);
     for (; i + few <= count; i += few) {
       const T before = apply(carry, total);
       T part = from[i * from_stride];

@@ -114,12 +114,18 @@ struct Applied {
 
 inline namespace STREAMLIB_TARGET {
 
+template <class F>
+struct VectorsFor : std::type_identity<void> {};
+template <Scalar T, Fold fold>
+  requires(sizeof(T) >= 4)
+struct VectorsFor<Named<T, fold>> : std::type_identity<cpu::VectorRows<fold, T>> {};
+
 /// Each member is made only if it is used.
 template <class T, class F, bool commutes>
 struct CompiledOperation {
   using Holder = Compiled<Stateless<Applied<T, F>, false>>;
   static_assert(Holder::check());
-  using OnCpu = cpu::Passes<Holder, T>;
+  using OnCpu = cpu::Passes<Holder, T, typename VectorsFor<F>::type>;
 
   static constexpr FoldCode for_folds() {
 #ifdef STREAMLIB_NO_OPENCL

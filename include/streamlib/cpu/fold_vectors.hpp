@@ -1,0 +1,68 @@
+#pragma once
+
+#include <streamlib/cpu/arithmetic.hpp>
+
+namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
+
+/// Sums, products, minima and maxima of consecutive numbers, a vector at a time. Each takes the whole vectors of a row,
+/// folds them into `total`, and returns how many elements that was.
+template <Fold fold, class T>
+class VectorRows {
+  static constexpr int lanes = STREAMLIB_REGISTER_BYTES / sizeof(T);
+  using V = Vector<T, lanes>;
+  using AllLanes = std::make_integer_sequence<int, lanes>;
+  static constexpr T identity = identity_of<T>(fold);
+
+  STREAMLIB_INLINE static V read(const T* from) {
+    V value;
+    std::memcpy(&value, from, sizeof value);
+    return value;
+  }
+
+  /// Moves each value `by` lanes up, and the identity into the lanes below.
+  template <int by, int... lane>
+  STREAMLIB_INLINE static V shifted(V value, std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(broadcast<V>(identity), value, (lanes + lane - by)...);
+  }
+
+  template <int by = 1>
+  STREAMLIB_INLINE static V prefixes(V value) {
+    if constexpr (by == lanes)
+      return value;
+    else
+      return prefixes<2 * by>(fold_lanes<fold>(shifted<by>(value, AllLanes{}), value));
+  }
+
+  template <int... lane>
+  STREAMLIB_INLINE static V last_in_all(V value, std::integer_sequence<int, lane...>) {
+    return __builtin_shufflevector(value, value, (0 * lane + lanes - 1)...);
+  }
+
+ public:
+  static std::int64_t fold_row(T& total, const T* row, std::int64_t count) {
+    if (count < 2 * lanes) return 0;
+    V totals = broadcast<V>(identity);
+    std::int64_t i = 0;
+    for (; i + 2 * lanes <= count; i += 2 * lanes)
+      totals = fold_lanes<fold>(totals, fold_lanes<fold>(read(row + i), read(row + i + lanes)));
+    total = evaluate_fold<fold, T>(total, prefixes(totals)[lanes - 1]);
+    return i;
+  }
+
+  template <bool is_exclusive>
+  static std::int64_t scan_row(T carry, T& total, const T* from, T* to, std::int64_t count) {
+    V totals = broadcast<V>(total);
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const V within = prefixes(read(from + i));
+      const V result = fold_lanes<fold>(fold_lanes<fold>(broadcast<V>(carry), totals),
+                                        is_exclusive ? shifted<1>(within, AllLanes{}) : within);
+      std::memcpy(to + i, &result, sizeof result);
+      totals = fold_lanes<fold>(totals, last_in_all(within, AllLanes{}));
+    }
+    total = totals[0];
+    return i;
+  }
+};
+
+}  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET
