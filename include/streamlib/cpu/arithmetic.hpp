@@ -117,8 +117,12 @@ STREAMLIB_INLINE V divide_safely(V a, V b) {
 
 template <Fold fold, class V>
 STREAMLIB_INLINE V fold_lanes(V a, V b) {
-  if constexpr (fold == Fold::min) return ((b < a) | (b != b)) ? b : a;
-  if constexpr (fold == Fold::max) return ((a < b) | (b != b)) ? b : a;
+  if constexpr (fold == Fold::min || fold == Fold::max) {
+    const V chosen = (fold == Fold::min ? b < a : a < b) ? b : a;
+    // Kept apart, the test for NaN does not lengthen the chain that runs through `a`.
+    if constexpr (std::is_floating_point_v<LaneOf<V>>) return b != b ? b : opaque(chosen);
+    return chosen;
+  }
   if constexpr (fold == Fold::sum) return evaluate_lanes<Op::add>(a, b);
   if constexpr (fold == Fold::product) return evaluate_lanes<Op::multiply>(a, b);
 }
