@@ -1,6 +1,7 @@
 // What is asked of every whole program.
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "harness/bench.hpp"
@@ -12,7 +13,7 @@ struct ProgramSizes {
 };
 
 inline void program(Suite& suite, const std::string& name, ProgramSizes sizes, double tolerance,
-                    void (*body)(Row&, const Contest&)) {
+                    const std::function<void(Row&, const Contest&)>& body) {
   const Sizes chosen = suite.size(on_cpu_back_end() ? sizes.cpu : sizes.gpu, sizes.small);
   suite.row(name, [&](Row& row) { body(row, {name, chosen, {{"CUDA", 0.85}, {"OpenMP", 0.9}}, tolerance}); });
 }

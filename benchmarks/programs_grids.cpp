@@ -1,5 +1,6 @@
 // Programs on grids: a flow around obstacles, and a Poisson solver.
 #include <span>
+#include <utility>
 
 #include "harness/lattice.hpp"
 #include "harness/vectors.hpp"
@@ -11,32 +12,70 @@ namespace {
 
 using Cell = Vec<float, 9>;
 
-/// Populations arrive from the neighbours, then collide, or bounce back where the cell is solid.
-constexpr auto flow =
+/// The populations that arrived collide, or bounce back where the cell is solid.
+constexpr Val<Cell> collide(const Val<Cell>& f, Bool is_solid, Float relaxation) {
+  const Float density = f[0] + f[1] + f[2] + f[3] + f[4] + f[5] + f[6] + f[7] + f[8], inverse = 1.0F / density;
+  const Float flow_x = (f[1] - f[3] + f[5] - f[6] - f[7] + f[8]) * inverse;
+  const Float flow_y = (f[2] - f[4] + f[5] + f[6] - f[7] - f[8]) * inverse;
+  const Float base = 1.0F - 1.5F * (flow_x * flow_x + flow_y * flow_y);
+  Val<Cell> leaving;
+  for (int k = 0; k < 9; ++k) {
+    const Direction d = direction(k);
+    const Float along = static_cast<float>(d.x) * flow_x + static_cast<float>(d.y) * flow_y;
+    const Float settled = d.weight * density * (base + along * (3.0F + 4.5F * along));
+    leaving[k] = select(is_solid, f[d.opposite], f[k] + relaxation * (settled - f[k]));
+  }
+  return leaving;
+}
+
+constexpr auto flow_in_records =
     kernel([](Index<2> at, Gather<Cell, 2, Edge::wrap> cells, Out<Cell> next, In<int> solid, Float relaxation) {
-      Val<Cell> f, leaving;
+      Val<Cell> f;
       for (int k = 0; k < 9; ++k) f[k] = cells(at[0] - direction(k).y, at[1] - direction(k).x)[k];
-      const Float density = f[0] + f[1] + f[2] + f[3] + f[4] + f[5] + f[6] + f[7] + f[8], inverse = 1.0F / density;
-      const Float flow_x = (f[1] - f[3] + f[5] - f[6] - f[7] + f[8]) * inverse;
-      const Float flow_y = (f[2] - f[4] + f[5] + f[6] - f[7] - f[8]) * inverse;
-      const Float base = 1.0F - 1.5F * (flow_x * flow_x + flow_y * flow_y);
-      for (int k = 0; k < 9; ++k) {
-        const Direction d = direction(k);
-        const Float along = static_cast<float>(d.x) * flow_x + static_cast<float>(d.y) * flow_y;
-        const Float settled = d.weight * density * (base + along * (3.0F + 4.5F * along));
-        leaving[k] = select(solid != 0, f[d.opposite], f[k] + relaxation * (settled - f[k]));
-      }
-      next = leaving;
+      next = collide(f, solid != 0, relaxation);
     });
 
-void lattice_boltzmann(Row& row, const Contest& contest) {
+/// The plainest way to write it, beside peers that keep a plane for each direction.
+void lattice_of_records(Row& row, Contest contest) {
   const int side = contest.sizes[0], steps = contest.sizes[1];
   auto cells = vector_noise<float, 9>({1, 0.1, 0.12}, side, side);
   const auto solid = noise<int>({2, 0, 1.05}, side, side);
+  contest.problem = "lattice Boltzmann";
   measure(
-      row, contest, [&] { iterate(steps, flow, cells, cells, solid, 1.2F); },
+      row, contest, [&] { iterate(steps, flow_in_records, cells, cells, solid, 1.2F); },
       [&] { return vector_fingerprint(cells); });
 }
+
+template <class>
+struct FlowInPlanes;
+
+/// A Gather and an Out for each direction.
+template <int... K>
+struct FlowInPlanes<std::integer_sequence<int, K...>> {
+  template <int>
+  using From = Gather<float, 2, Edge::wrap>;
+  template <int>
+  using To = Out<float>;
+
+  constexpr void operator()(Index<2> at, In<int> solid, Float relaxation, From<K>... from, To<K>... to) const {
+    const Val<Cell> leaving =
+        collide({from(at[0] - direction(K).y, at[1] - direction(K).x)...}, solid != 0, relaxation);
+    ((to = leaving[K]), ...);
+  }
+
+  static void run(Row& row, const Contest& contest) {
+    const int side = contest.sizes[0], steps = contest.sizes[1];
+    auto records = noise<float>({1, 0.1, 0.12}, side, side, 9);
+    const auto solid = noise<int>({2, 0, 1.05}, side, side);
+    Stream<float, 2> planes[]{(void(K), Stream<float, 2>(side, side))...};
+    (copy(records.slice(2, K), planes[K]), ...);
+    const auto advance = [&] { iterate(steps, kernel(FlowInPlanes{}), solid, 1.2F, planes[K]..., planes[K]...); };
+    measure(row, contest, advance, [&] {
+      (copy(planes[K], records.slice(2, K)), ...);
+      return fingerprint(records);
+    });
+  }
+};
 
 using Grid = Gather<float, 2>;
 
@@ -92,7 +131,9 @@ void multigrid(Row& row, const Contest& contest) {
 
 int main(int argc, char** argv) {
   Suite suite(argc, argv, default_device().name());
-  program(suite, "lattice Boltzmann", {{4000, 24}, {2000, 24}, {45, 6}}, 1e-5, lattice_boltzmann);
+  const ProgramSizes lattice{{4000, 24}, {2000, 24}, {45, 6}};
+  program(suite, "lattice Boltzmann", lattice, 1e-5, FlowInPlanes<std::make_integer_sequence<int, 9>>::run);
+  program(suite, "lattice Boltzmann, records", lattice, 1e-5, lattice_of_records);
   program(suite, "multigrid V-cycle", {{8193}, {4097}, {65}}, 1e-4, multigrid);
   return suite.finish();
 }

@@ -33,6 +33,8 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
     const std::int64_t stride = frame.strides[node.argument];
     const std::byte* from = frame.rows[row] + x * stride + node.field;
     frame.template set_from_stored<id>(load_some<V, size>(from, stride, lanes_of(mask)));
+  } else if (!node.may_fault && frame.rows[row] == nullptr) {
+    frame.template set_from_stored<id>(V{});
   } else {
     LaneSet faulted = 0;
     const Axes index{frame.index[0] + dw, frame.index[1] + dz, frame.index[2] + dy, x};
