@@ -150,22 +150,26 @@ TEST_CASE("What C++ leaves undefined wraps or saturates, for literals too") {
   CHECK(out.slice(0, 1).to_vector() == want);
 }
 
-TEST_CASE("Literals keep their bits") {
-  static constexpr std::array floats{1.00000012F, infinity, -infinity, not_a_number, -0.F, 1e-45F, 3.4028235e38F};
-  static constexpr std::array doubles{0.1, -0.0, 5e-324, double{infinity}, double{not_a_number}};
-  static constexpr std::array<std::int64_t, 3> longs{INT64_MIN, INT64_MAX, INT32_MIN};
-  constexpr auto store = kernel([](Scatter<float> f, Scatter<double> d, Scatter<std::int64_t> l) {
-    for (int k = 0; k < 7; ++k) f[k] = floats[k];
-    for (int k = 0; k < 5; ++k) d[k] = doubles[k];
-    for (int k = 0; k < 3; ++k) l[k] = longs[k];
+TEST_CASE("Literals and tables keep their bits") {
+  static constexpr Table floats{1.00000012F, infinity, -infinity, not_a_number, -0.F, 1e-45F, 3.4028235e38F};
+  static constexpr Table doubles{0.1, -0.0, 5e-324, double{infinity}, double{not_a_number}};
+  static constexpr Table<std::int64_t, 3> longs{INT64_MIN, INT64_MAX, INT32_MIN};
+  constexpr auto store = kernel([](Int zero, Scatter<float, 2> f, Scatter<double, 2> d, Scatter<std::int64_t, 2> l) {
+    const auto both_ways = [&](auto to, const auto& table) {
+      for (int k = 0; k < table.size(); ++k) to(0, k) = table[k], to(1, k) = table[zero + k];
+    };
+    both_ways(f, floats), both_ways(d, doubles), both_ways(l, longs);
   });
-  Stream<float> f(7);
-  Stream<double> d(5);
-  Stream<std::int64_t> l(3);
-  store(DomainOfExecution<1>(1), f, d, l);
-  CHECK(same_bits(f.to_vector(), {floats.begin(), floats.end()}));
-  CHECK(same_bits(d.to_vector(), {doubles.begin(), doubles.end()}));
-  CHECK(l.to_vector() == std::vector(longs.begin(), longs.end()));
+  Stream<float, 2> f(2, floats.size());
+  Stream<double, 2> d(2, doubles.size());
+  Stream<std::int64_t, 2> l(2, longs.size());
+  store(DomainOfExecution<1>(1), 0, f, d, l);
+  const auto twice = [](const auto& table) {
+    return tabulate(2 * table.size(), [&](int k) { return table[k % table.size()]; });
+  };
+  CHECK(same_bits(f.to_vector(), twice(floats)));
+  CHECK(same_bits(d.to_vector(), twice(doubles)));
+  CHECK(l.to_vector() == twice(longs));
 }
 
 TEST_CASE("A float kernel needs no fp64, and no particular locale") {

@@ -76,6 +76,8 @@ void mistake([[maybe_unused]] Stream<int>& line, [[maybe_unused]] Stream<int, 2>
   kernel([](In<int> x, Out<int> out) { out = static_cast<int>(x); });
 #elif CONDITIONAL_THAT_WOULD_TRUNCATE     // ambiguous|different types
   kernel([](In<int> x, Out<float> out) { out = x > 0 ? x : 0.5F; });
+#elif PRODUCT_OF_COMPLEX_PARTS            // a Reduction of complex numbers is a Sum
+  kernel([](Reduction<std::array<std::complex<float>, 2>, Product>) {});
 #elif PRINT_WITHOUT_PLACEHOLDER           // print needs one
   kernel([](In<int> x) { print("%d\n", x); });
 #elif UNADAPTED_STRUCT                    // write STREAMLIB_STRUCT

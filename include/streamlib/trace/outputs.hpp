@@ -134,6 +134,15 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
 };
 
 template <class T>
+constexpr bool holds_complex() {
+  bool found = std::is_same_v<T, std::complex<float>> || std::is_same_v<T, std::complex<double>>;
+  if constexpr (Composite<T>)
+    Structure<T>::for_each(
+        [&]<class Field>(std::type_identity<Field>, std::size_t) { found |= holds_complex<Field>(); });
+  return found;
+}
+
+template <class T>
 constexpr void record_leaves(Op op, Port port, const Val<T>& element) {
   meet_probes(*port.tracer, element);
   for_each_value(element, [&](int offset, const Value& leaf) {
@@ -198,6 +207,9 @@ struct Append {
 /// The fold of all values that any instance combines. The fields of a struct or a Vec fold one by one.
 template <class T, class Operation = Sum>
 struct Reduction {
+  static_assert(std::is_same_v<Operation, Sum> || !detail::holds_complex<T>(),
+                "streamlib: a Reduction of complex numbers is a Sum. For a product, use reduce(s, Product{})");
+
   detail::Port port;
 
   constexpr void combine(const Val<T>& value) const { detail::record_leaves<T>(detail::Op::combine, port, value); }
