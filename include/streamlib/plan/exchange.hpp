@@ -66,11 +66,11 @@ class Exchange {
   /// Delivers a parcel if all of its cells are wanted, and strikes those from the list.
   STREAMLIB_COLD void deliver(int index, List<int>& wanted, std::int64_t distance) {
     const Parcel& parcel = parcels.at[index];
-    Delivery delivery{index, distance, {}};
+    Delivery delivery{index, distance, {-1, -1, -1, -1}};
     List<int> rest;
     for (const int holding : wanted) {
       int i = 0;
-      while (i < parcel.count && parcel.cells[i] != source_of(holding)) ++i;
+      while (i < parcel.count && (parcel.cells[i] != source_of(holding) || delivery.holdings[i] >= 0)) ++i;
       i < parcel.count ? void(delivery.holdings[i] = holding) : rest.push(holding);
     }
     if (rest.size + parcel.count != wanted.size) return;

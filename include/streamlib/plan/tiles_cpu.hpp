@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 
 #include <streamlib/plan/tiles.hpp>
@@ -75,10 +76,11 @@ class CpuPlanner {
     write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
     const double cells = static_cast<double>(model.region.size()),
                  rows = cells / static_cast<double>(model.region.extent(last_axis));
-    best_.cost = (cells * larger(cell_cycles_, read_cycles_ + write_cycles_) + rows * row_cycles_) / limits.threads +
+    const double sweep = cells * std::max(cell_cycles_, read_cycles_ + write_cycles_) + rows * row_cycles_;
+    best_.cost = std::min(sweep, sweep / limits.threads + barrier_cycles * model.stages.size) +
                  launch_cycles * model.stages.size;
 
-    for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 64) && depth < 2 * steps; depth += 1 + depth / 4)
+    for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 32) && depth < 2 * steps; depth += 1 + depth / 4)
       try_depth(even_depth(steps, depth));
   }
 
@@ -86,7 +88,6 @@ class CpuPlanner {
 
  private:
   static constexpr double launch_cycles = 1500, barrier_cycles = 6000;
-  static double larger(double a, double b) { return a < b ? b : a; }
 
   STREAMLIB_COLD void try_depth(int depth) {
     const List<Reach> margins = find_margins(model_, depth);
@@ -105,7 +106,7 @@ class CpuPlanner {
 
   /// Cuts each axis into 1, 2, 3, 4, 6... tiles. `bytes` is what the axes so far take in cache.
   STREAMLIB_COLD void try_spans(TilePlan plan, int axis, std::int64_t bytes) {
-    if (bytes > limits_.cache * 3 / 4) return;
+    if (bytes > limits_.cache * 5 / 8) return;
     if (axis < first_axis(model_.rank)) return consider(plan);
     if (plan.streams && axis == first_axis(model_.rank)) {
       plan.counts[axis] = 1;

@@ -20,9 +20,9 @@ STREAMLIB_COLD inline bool cover_with_groups(TilePlan& plan, const StepModel& mo
 struct ComputeUnit {
   static constexpr double lanes = 128;
   static constexpr double bytes_per_cycle = 13;
-  static constexpr double latency_items = 128;  ///< With this many work-items resident it runs at half speed.
-  static constexpr std::int64_t registers = 65536;
-  static constexpr int state_registers = 160;  ///< Of a work-item's 256, with the rest left for its arithmetic.
+  static constexpr double latency_items = 128;    ///< With this many work-items resident it runs at half speed.
+  static constexpr std::int64_t registers = 512;  ///< Of each lane.
+  static constexpr int state_registers = 160;     ///< Of a work-item's 256, with the rest left for its arithmetic.
   static constexpr double queueing = 12'000, start_up = 4'000;  ///< Of a launch, on the host and on the device.
   static constexpr double longest_launch = 2e7;                 ///< Far below any display's watchdog.
 };
@@ -44,7 +44,7 @@ class OpenclPlanner {
     const auto try_all = [this](bool streams, Shapes groups, Shapes patches) {
       for (const Axes& items : groups)
         for (const Axes& patch : patches)
-          if (product(items) <= limits_.max_group_size)
+          if (product(items) > 0 && product(items) <= limits_.max_group_size)
             streams ? try_sliding(items, patch) : try_standing(items, patch);
     };
     if (model.rank == 1) {
@@ -56,7 +56,7 @@ class OpenclPlanner {
       try_all(true, {{1, 1, 1, 64}, {1, 1, 1, 128}}, {{1, 1, 1, 1}, {1, 1, 1, 2}, {1, 1, 1, 4}});
     } else {
       try_all(false, {{1, 4, 8, 8}}, {{1, 1, 1, 1}, {1, 2, 1, 1}, {1, 2, 2, 2}, {1, 4, 2, 2}});
-      try_all(true, {{1, 1, 8, 16}, {1, 1, 16, 16}},
+      try_all(true, {{1, 1, least(16, limits_.max_group_size / 16), 16}},
               {{1, 1, 1, 2}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 2, 4}, {1, 1, 3, 4}, {1, 1, 4, 4}});
     }
   }
@@ -74,7 +74,7 @@ class OpenclPlanner {
 
   STREAMLIB_COLD double sweep_cost() const {
     const double cell = std::fmax((weight_.bytes_read + weight_.bytes_written) / ComputeUnit::bytes_per_cycle,
-                                  (arithmetic() + 2.5 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
+                                  (arithmetic() + 3.0 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
     return std::fmax(ComputeUnit::queueing * model_.stages.size,
                      ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
   }
@@ -83,7 +83,9 @@ class OpenclPlanner {
   STREAMLIB_COLD Load load_of(TilePlan& plan) const {
     const Pipeline pipeline(model_, plan);
     const int state = pipeline.registers();
-    if (state > register_budget_) return {};
+    const double calls = pipeline.patch_size() * (plan.streams ? plan.depth : 1) * plan.unroll;
+    if (state > register_budget_ || calls * (weight_.instructions + 2 * model_.reads.size) > 48 * register_budget_)
+      return {};  // The code must stay quick to build.
     const Exchange exchange(pipeline, product(plan.items));
     plan.exchange_buffers = 2 * exchange.buffer_bytes <= limits_.local_memory ? 2 : 1;
     if (exchange.buffer_bytes > limits_.local_memory) return {};
@@ -94,11 +96,12 @@ class OpenclPlanner {
     for (const Exchange::Delivery& delivery : exchange.deliveries)
       instructions +=
           1 + exchange.parcels.at[delivery.parcel].count * size_of(exchange.parcels.at[delivery.parcel].type) / 4.0;
-    instructions += 24.0 * pipeline.phases / plan.exchange_buffers;
+    instructions += 16.0 * pipeline.phases / plan.exchange_buffers;
     if (plan.streams)
       instructions +=
-          12 + state / 8.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
-    const std::int64_t by_registers = ComputeUnit::registers / (product(plan.items) * round_up(48 + state * 5 / 4, 8));
+          12 + state / 3.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
+    const std::int64_t by_registers = ComputeUnit::registers / round_up(40 + state * 13 / 10, 8) *
+                                      static_cast<int>(ComputeUnit::lanes) / product(plan.items);
     return {instructions,
             most(1, least(16, least(by_registers, 4 * limits_.local_memory /
                                                       most(1, plan.exchange_buffers * exchange.buffer_bytes))))};
@@ -127,6 +130,7 @@ class OpenclPlanner {
     plan.lead = model_.rank == 2 ? 3 : 1;  // About the same bytes in flight.
     const int axis = first_axis(model_.rank);
     for (const int levels_per_barrier : {1, 1 << 10}) {
+      if (levels_per_barrier > 1 && model_.rank == 3) break;  // There a barrier costs less than the registers it saves.
       plan.levels_per_barrier = levels_per_barrier;
       for (plan.depth = 1; plan.depth <= least(16, steps_); plan.depth += plan.depth < 6 ? 1 : 2) {
         const Reach needed = margins(plan.depth);
@@ -134,7 +138,7 @@ class OpenclPlanner {
         if (load.groups == 0 || !cover_with_groups(plan, model_, needed)) break;
         plan.counts[axis] = 1;
         const std::int64_t across = product(plan.counts);
-        for (const int waves : {1, 2, 3, 4, 6, 8}) {
+        for (const int waves : {1, 2, 3, 4, 6, 8, 12}) {
           plan.cut_strips(model_, most(1, waves * load.groups * limits_.compute_units / across), needed);
           consider(plan, load, static_cast<double>(plan.span(0).extent(axis) + plan.lead + plan.unroll));
         }
@@ -145,19 +149,19 @@ class OpenclPlanner {
   STREAMLIB_COLD void consider(TilePlan plan, const Load& load, double rounds) {
     const Box span = plan.span(0);
     const auto own = static_cast<double>(product(plan.size)), spanned = static_cast<double>(span.size());
-    const double bytes = weight_.bytes_read * (own + spanned) / 2 + weight_.bytes_written * own;
-    // The time for a compute unit to run some groups side by side. A sliding tile computes while it waits for memory.
+    const double bytes = weight_.bytes_read * (3 * own + spanned) / 4 + weight_.bytes_written * own;
+    // The time for a compute unit to run some groups side by side. Computing hides the wait for memory in part: the
+    // more so if tiles slide, and if there are other groups to turn to.
     const auto wave = [&](std::int64_t groups) {
       const double computing = rounds * load.instructions *
                                (static_cast<double>(groups * product(plan.items)) + ComputeUnit::latency_items) /
                                ComputeUnit::lanes;
       const double moving = static_cast<double>(groups) * bytes / ComputeUnit::bytes_per_cycle;
-      return groups == 0    ? 0
-             : plan.streams ? std::cbrt(computing * computing * computing + moving * moving * moving)
-                            : computing + moving;
+      const double overlap = groups == 1 ? (plan.streams ? 1.5 : 1) : plan.streams ? 3 : 1.3;
+      return groups == 0 ? 0 : std::pow(std::pow(computing, overlap) + std::pow(moving, overlap), 1 / overlap);
     };
     const std::int64_t groups = divide_up(product(plan.counts), limits_.compute_units);
-    const double stragglers = plan.streams ? wave(1) / 2 : 0;  // Tiles at an edge are slower.
+    const double stragglers = plan.streams ? wave(least(groups, load.groups)) / 2 : 0;  // Tiles at an edge are slower.
     const double pass =
         static_cast<double>(groups / load.groups) * wave(load.groups) + wave(groups % load.groups) + stragglers;
     plan.cost = std::fmax(ComputeUnit::queueing, ComputeUnit::start_up + pass) *

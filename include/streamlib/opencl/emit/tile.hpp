@@ -29,14 +29,12 @@ class TileWriter {
 
   STREAMLIB_COLD Text source() const {
     Traits traits = model_.stages.at[0].program->traits;
-    Text functions;
     for (int stage = 0; stage < model_.stages.size; ++stage) {
       traits.uses_double |= model_.stages.at[stage].program->traits.uses_double;
       traits.uses_wide_atomics |= model_.stages.at[stage].program->traits.uses_wide_atomics;
-      functions.add("$0", {levels_.stage(stage).function()});
     }
     return Text("$0$1kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid tile($2) $3",
-                {helpers_.preamble(traits), functions, parameters_, code_});
+                {helpers_.preamble(traits), levels_.functions(), parameters_, code_});
   }
 
  private:
@@ -100,7 +98,9 @@ class TileWriter {
     for (int axis = last_axis; axis >= first(); --axis) {
       const Pieces sizes{axis_names[axis], item_strides[axis], plan_.items[axis], plan_.patch[axis],
                          plan_.items[axis] * plan_.patch[axis]};
-      code_.line("const Offset nth_$0 = tile % tiles_$0, start_$0 = origin_$0 + nth_$0 * size_$0;", sizes);
+      // The last tiles come first: those at an edge are the slowest, and should not be left to finish alone.
+      code_.line("const Offset nth_$0 = (tile + tiles_$0 - 1) % tiles_$0, start_$0 = origin_$0 + nth_$0 * size_$0;",
+                 sizes);
       if (axis > first()) code_.line("tile /= tiles_$0;", sizes);
       code_.line("const Offset own_begin_$0 = nth_$0 == 0 ? begin_$0 : start_$0;", sizes);
       code_.line("const Offset own_end_$0 = nth_$0 == tiles_$0 - 1 ? end_$0 : start_$0 + size_$0;", sizes);

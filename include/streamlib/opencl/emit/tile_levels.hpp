@@ -27,6 +27,13 @@ class LevelWriter {
 
   const InstanceWriter& stage(int index) const { return *stages_.at[index]; }
 
+  /// The functions that the levels call.
+  STREAMLIB_COLD Text functions() const {
+    Text text("$0", {picks_});
+    for (const InstanceWriter* stage : stages_) text.add("$0", {stage->function()});
+    return text;
+  }
+
   /// Declares, for each stage, which cells of the patch lie in its domain. One word of bits is the cheapest to test.
   STREAMLIB_COLD void declare_domains() {
     for (int stage = 0; stage < stages_.size; ++stage) {
@@ -60,8 +67,17 @@ class LevelWriter {
     if (shape_.has_edges(axis)) test.add(" & $0 >= s$1_begin_$2 & $0 < s$1_end_$2", {name, stage, axis_names[axis]});
   }
 
+  /// A choice as a call, since thousands of `?:` reach the compiler as branches, which take it minutes to undo.
+  STREAMLIB_COLD Text pick(Type type, Piece condition, Piece yes, Piece no) {
+    const unsigned bit = 1U << static_cast<int>(type);
+    if ((picked_types_ & bit) == 0)
+      picks_.add("$0 pick_$0(bool is_first, $0 a, $0 b) { return is_first ? a : b; }\n\n", {detail::name_of(type)});
+    picked_types_ |= bit;
+    return Text("pick_$0($1, $2, $3)", {detail::name_of(type), condition, yes, no});
+  }
+
   /// A tap as a choice among registers, one axis at a time.
-  STREAMLIB_COLD Text tap_value(int level, const Node& tap, const Axes& cell, Axes offset, int axis) const {
+  STREAMLIB_COLD Text tap_value(int level, const Node& tap, const Axes& cell, Axes offset, int axis) {
     const int stage = pipeline_.levels.at[level].stage;
     if (axis == max_rank) return register_name(pipeline_.find(level, model_.track_of(stage, tap), cell, offset));
     Text inside = tap_value(level, tap, cell, offset, axis + 1);
@@ -71,13 +87,13 @@ class LevelWriter {
     const std::int64_t wanted = offset[axis];
     const Text distance(wanted < 0 ? "$0" : "f$1_n$2 - 1 - $0",
                         {coordinate(level, cell, axis), model_.field_of(stage, tap.argument), axis_names[axis]});
-    if (edge == Edge::zero) return Text("($0 < $1 ? 0 : $2)", {distance, std::abs(wanted), inside});
-    Text choice;
+    if (edge == Edge::zero) return pick(tap.type, Text("$0 < $1", {distance, std::abs(wanted)}), "0", inside);
     for (std::int64_t near = 0; near < std::abs(wanted); ++near) {
       offset[axis] = redirected_offset(edge, wanted, near);
-      choice.add("$0 == $1 ? $2 : ", {distance, near, tap_value(level, tap, cell, offset, axis + 1)});
+      inside =
+          pick(tap.type, Text("$0 == $1", {distance, near}), tap_value(level, tap, cell, offset, axis + 1), inside);
     }
-    return Text("($0$1)", {choice, inside});
+    return inside;
   }
 
   STREAMLIB_COLD void write_cell(int level, int index, bool is_interior) {
@@ -122,6 +138,8 @@ class LevelWriter {
   const Pipeline& pipeline_;
   Text& code_;
   List<InstanceWriter*> stages_;
+  Text picks_;
+  unsigned picked_types_ = 0;
 };
 
 }  // namespace streamlib::detail::opencl
