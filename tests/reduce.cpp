@@ -160,11 +160,22 @@ TEST_CASE("an operation may branch, loop and fault") {
 }
 
 TEST_CASE("large elements are scanned field by field") {
-  using Wide = Vec<double, 20>;
+  using Wide = Vec<double, 9>;
   std::vector<Wide> rows(700);
-  for (int i = 0; i < 700; ++i) rows[i][0] = -i, rows[i][19] = i % 300;
+  for (int i = 0; i < 700; ++i) rows[i][0] = -i, rows[i][8] = i % 300;
   Stream<Wide> lowest(rows);
   inclusive_scan(lowest, lowest, Min{});
-  for (Wide& row : rows) row[19] = 0;
+  for (Wide& row : rows) row[8] = 0;
   CHECK(lowest.to_vector() == rows);
+}
+
+TEST_CASE("the passes over more than 2^31 elements build") {
+  if (on_cpu_back_end()) return;  // It has one form for all sizes.
+  using namespace detail;
+  const FoldCode code = CompiledOperation<int, Named<int, Fold::sum>, true>::for_folds();
+  auto& backend = static_cast<OpenclBackend&>(default_device().backend());
+  for (const auto& [unroll, scans] : {std::pair<int, std::int16_t>{0, 0}, {4, 0}, {4, 1}}) {
+    const opencl::FoldVariant wide{code.opencl_source.data(), {16, 1, 0, 0}, unroll, scans, 0};
+    CHECK_NOTHROW(opencl::fold_executable(backend, code.operation, wide));
+  }
 }

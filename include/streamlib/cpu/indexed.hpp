@@ -178,6 +178,7 @@ template <Update update, class T, class I, int lanes, int rank>
         BinCache::Entry& entry = entries[reinterpret_cast<std::uintptr_t>(to) / sizeof(T) & mask];
         if (entry.address != to) [[unlikely]] {
           if (entry.address != nullptr) apply_entry<update, T>(entry);
+          __builtin_prefetch(to, 1);  // For when this entry is applied in its turn.
           entry = {to, identity_bits(update, type_of<T>)};
         }
         entry.bits = to_bits(updated<update>(from_bits<T>(entry.bits), first[lane]));

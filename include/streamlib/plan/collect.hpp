@@ -84,12 +84,13 @@ inline std::int64_t bin_span(const Program& program, int argument, const Placeme
                  size_of(program.nodes[first_use(program, Op::scatter, argument)].type));
 }
 
-/// How many of them a CPU thread caches. Clearing and applying its entries must cost less than its share of the launch.
+/// How many of them a CPU thread caches: all, if clearing and applying that many is small beside its share of the
+/// launch, and otherwise enough for those that are crowded.
 inline std::int64_t cached_bin_count(const Program& program, const Launch& launch, int argument, int threads) {
-  const std::int64_t share = launch.domain.size() / threads,
-                     affordable = most(1024, least(share / 8, most(1 << 19, share / 256)));
-  const std::int64_t span = bin_span(program, argument, launch.arguments[argument].placement);
-  return static_cast<std::int64_t>(std::bit_floor<std::uint64_t>(least(2 * span - 1, affordable)));
+  constexpr std::int64_t few = 1024, many = 1 << 18;
+  const auto span = static_cast<std::uint64_t>(bin_span(program, argument, launch.arguments[argument].placement));
+  const auto all = static_cast<std::int64_t>(std::bit_ceil(span));
+  return all <= most(few, least(many, launch.domain.size() / threads / 4)) ? all : few;
 }
 
 /// How many numbers of a Scatter a work-group keeps in local memory. Together they take 16 KiB at most.

@@ -96,7 +96,7 @@ void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, glo
   if (UNROLL == 0 && task < first_task) return;
   const Count piece = (Count)task / (Count)blocks;
   const long corner = PLACE(corners, (Count)task - piece * (Count)blocks);
-  const Count begin = piece * piece_size, end = min((piece + 1) * piece_size, length);
+  const Count begin = piece * piece_size, end = min((long)begin + piece_size, length);
   PRIVATE(total) PRIVATE(next)
   SET(total, identity)
 

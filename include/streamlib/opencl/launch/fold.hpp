@@ -33,6 +33,12 @@ struct FoldVariant {
   }
 };
 
+inline Executable& fold_executable(OpenclBackend& backend, const Operation& operation, const FoldVariant& key) {
+  return backend.executable(as_key(key), [&]() -> KernelSource {
+    return {Text("$0$1", {key.source, fold_source}).string(), "fold", key.options(operation), key.variant.group_size};
+  });
+}
+
 inline bool is_contiguous(const Placement& array) {
   return array.size() == array.extents[last_axis] && (array.size() == 1 || array.strides[last_axis] == 1);
 }
@@ -44,10 +50,8 @@ inline void run_pass(OpenclBackend& backend, const Operation& operation, std::st
   const Variant variant{pass.group_size, is_wide,
                         is_contiguous(pass.block) && (!pass.is_scan || is_contiguous(pass.to)),
                         pass.block.memory == pass.to.memory};
-  const FoldVariant key{source.data(), variant, pass.unroll, pass.is_scan, pass.is_bare};
-  Executable& executable = backend.executable(as_key(key), [&]() -> KernelSource {
-    return {Text("$0$1", {source, fold_source}).string(), "fold", key.options(operation), pass.group_size};
-  });
+  Executable& executable =
+      fold_executable(backend, operation, {source.data(), variant, pass.unroll, pass.is_scan, pass.is_bare});
 
   const std::int64_t per_group = pass.unroll == 0 ? pass.group_size : 1;
   const std::int64_t most_at_once = max_groups(pass.group_size) * per_group;
