@@ -34,7 +34,7 @@ struct List {
     other.size = other.capacity = 0;
     return *this;
   }
-  constexpr ~List() { delete[] at; }
+  [[gnu::noinline]] constexpr ~List() { delete[] at; }
 
   [[gnu::noinline]] constexpr void reserve(int count) {
     if (count <= capacity) return;
