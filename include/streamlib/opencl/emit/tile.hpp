@@ -128,7 +128,7 @@ class TileWriter {
                            axis == last_axis ? described.width : 1};
         position.item(" + ", "clamp($0$1, b$2_begin_$0, b$2_end_$0 - $3)", names);
         if (axis != last_axis || described.has_unit_stride == 0) position.add(" * b$2_$0", names);
-        is_kept.item(" & ", "owns_$0$1 & $0$1 >= b$2_begin_$0 & $0$1 < b$2_end_$0", names);
+        is_kept.item(" & ", "owns_$0$1 & ($0$1 >= b$2_begin_$0) & ($0$1 < b$2_end_$0)", names);
       }
       code_.line("const Offset b$0_at$1 = $2;", {buffer, index, position});
       code_.line("const bool b$0_keeps$1 = $2;", {buffer, index, is_kept});
@@ -166,7 +166,7 @@ class TileWriter {
       code_.line(is_store ? "const long row = (long)$0 * b$1_$0;"
                           : "const long row = (long)clamp($0, b$1_begin_$0, b$1_end_$0 - 1) * b$1_$0;",
                  plane);
-      if (is_store) code_.line("const bool keeps_row = owns_$0 & $0 >= b$1_begin_$0 & $0 < b$1_end_$0;", plane);
+      if (is_store) code_.line("const bool keeps_row = owns_$0 & ($0 >= b$1_begin_$0) & ($0 < b$1_end_$0);", plane);
     }
     const Text type(width == 1 ? "$0" : "$0$1", {stored_name(leaf.type), width});
     for (int index = 0; index < pipeline_.patch_size(); index += width) {

@@ -51,7 +51,7 @@ class LevelWriter {
   /// Away from the interior, a cell asks whether it is in the domain, and a tap whether it meets an edge.
   STREAMLIB_COLD void write(int level, bool is_interior) {
     const Pipeline::Level& at = pipeline_.levels.at[level];
-    Text runs(shape_.plan.streams ? "$0 < steps" : "true", {at.step});
+    Text runs(shape_.plan.streams ? "($0 < steps)" : "true", {at.step});
     if (shape_.plan.streams)
       add_domain_test(runs, at.stage, coordinate(level, {}, first_axis(model_.rank)), first_axis(model_.rank));
     if (!is_interior) code_.line("const uint runs$0 = ($1) ? s$2_cells : 0;", {level, runs, at.stage});
@@ -64,7 +64,8 @@ class LevelWriter {
   }
 
   STREAMLIB_COLD void add_domain_test(Text& test, int stage, const Text& name, int axis) const {
-    if (shape_.has_edges(axis)) test.add(" & $0 >= s$1_begin_$2 & $0 < s$1_end_$2", {name, stage, axis_names[axis]});
+    if (shape_.has_edges(axis))
+      test.add(" & ($0 >= s$1_begin_$2) & ($0 < s$1_end_$2)", {name, stage, axis_names[axis]});
   }
 
   /// A choice as a call, since thousands of `?:` reach the compiler as branches, which take it minutes to undo.
