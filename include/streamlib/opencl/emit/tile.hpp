@@ -279,14 +279,19 @@ class TileWriter {
     const int cells = pipeline_.patch_size();
     for (const bool is_interior : {true, false}) {
       code_.line(is_interior ? "if (is_interior) {" : "} else {");
-      code_.line("#pragma unroll $0", {plan_.unroll});
-      code_.line("for (int round = 0; round < steps; ++round) {");
+      code_.line("#pragma unroll 1");
+      code_.line("for (int from = 0; from < steps; from += $0) {", {plan_.unroll});
+      code_.line("#pragma unroll");
+      code_.line("for (int i = 0; i < $0; ++i) {", {plan_.unroll});
+      code_.line("const int round = from + i;");
+      code_.line("if (round >= steps) break;");
       run_phases(is_interior);
       for (int track = 0; track < model_.tracks.size; ++track)
         for (int i = 0; i < cells && model_.tracks.at[track].changes; ++i)
           code_.line("$0 = $1;",
                      {register_name({track * cells + i, 0}),
                       register_name({pipeline_.version_before(pipeline_.levels.size, track) * cells + i, 0})});
+      code_.line("}");
       code_.line("}");
     }
     code_.line("}");

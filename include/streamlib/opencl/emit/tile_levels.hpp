@@ -103,7 +103,7 @@ class LevelWriter {
     const Axes cell = pipeline_.cell(index);
     const Text step(shape_.plan.streams ? "$0" : "round", {at.step});
 
-    const Text runs("(runs$0 & $1u) != 0", {level, std::int64_t{1} << index});
+    const Text runs("((runs$0 & $1u) != 0)", {level, std::int64_t{1} << index});
     Text arguments, owned;
     for (const Binding& binding : stage(at.stage).bindings())
       arguments.item(", ", binding.what == Binding::step ? "first_step + $2" : "s$0_$1",
