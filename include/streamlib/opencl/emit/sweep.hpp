@@ -124,7 +124,7 @@ class SweepWriter {
     bins.end_group(code_), pushes.end_group(code_), totals.end_group(code_, bindings_);
   }
 
-  /// A tile is a run of the domain in index order. Instances past the end load what the last one does, and stay idle.
+  /// A tile is a run of the domain in index order.
   STREAMLIB_COLD constexpr void run_instances_in_order() {
     Text size;
     for (int axis = first_axis(rank_); axis < max_rank; ++axis) {
@@ -137,24 +137,24 @@ class SweepWriter {
     if (declare_taps()) {
       if (unroll_ > 1) {
         code_.line("if (in_domain == GROUP * $0) {", {unroll_});
-        open_run("k * GROUP"), load_taps(false);
+        open_run(true), load_taps(false);
         code_.line("} else {");
       }
-      open_run("min(k * GROUP, left - 1)"), load_taps(false);
+      open_run(false), load_taps(false);
       if (unroll_ > 1) code_.line("}");
     }
-    open_run("k * GROUP");
-    code_.line("if (k * GROUP >= left) continue;");
+    open_run(false);
     call([](int id, const Node&) { return Text("tap$0[k]", {id}); });
     code_.line("}");
   }
 
-  /// Opens a loop over the instances that lie `distance` after the first, in index order.
-  STREAMLIB_COLD constexpr void open_run(const char* distance) {
+  /// Opens a loop over the work-item's instances. Unless the tile is whole, it skips those past the domain's end.
+  STREAMLIB_COLD constexpr void open_run(bool is_whole) {
     code_.line("#pragma unroll");
     code_.line("for (int k = 0; k < $0; ++k) {", {unroll_});
-    if (rank_ == 1) return code_.line("const Offset x = $0 + first + $1;", {grid(domain_begin, last_axis), distance});
-    code_.line("Count rest = first + $0;", {distance});
+    if (!is_whole) code_.line("if (k * GROUP >= left) continue;");
+    if (rank_ == 1) return code_.line("const Offset x = $0 + first + k * GROUP;", {grid(domain_begin, last_axis)});
+    code_.line("Count rest = first + k * GROUP;");
     for (int axis = last_axis; axis >= first_axis(rank_); --axis) {
       code_.line(axis == first_axis(rank_) ? "const Offset $0 = $1 + rest;" : "const Offset $0 = $1 + rest % n$0;",
                  {axis_names[axis], grid(domain_begin, axis)});
