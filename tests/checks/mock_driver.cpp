@@ -201,7 +201,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
 }
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   MAY_FAIL();
-  if (state.card != nullptr && 8 * index + size > 1024) return CL_OUT_OF_RESOURCES;
+  if (state.card != nullptr && value != nullptr && 8 * index + size > 1024) return CL_OUT_OF_RESOURCES;
   return REAL(clSetKernelArg)(kernel, index, size, value);
 }
 
