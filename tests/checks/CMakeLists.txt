@@ -39,8 +39,8 @@ streamlib_add_device_tests(processes ${CMAKE_CURRENT_SOURCE_DIR}/processes.sh $<
 
 if(STREAMLIB_WITH_OPENCL)
   add_library(mock_driver SHARED mock_driver.cpp)
-  target_include_directories(mock_driver SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
-  target_link_libraries(mock_driver PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(mock_driver PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+  target_link_options(mock_driver PRIVATE LINKER:--no-as-needed) # For programs that load OpenCL late, as mpiexec does.
   target_compile_options(mock_driver PRIVATE -O0)
 
   # The mock comes before the real library, so it answers first.
