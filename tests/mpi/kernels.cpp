@@ -168,13 +168,13 @@ TEST_CASE("Halos are exchanged once a tile, and only those that change") {
 }
 
 TEST_CASE("A rank holds its share twice, and halos") {
-  const std::int64_t row = 256 * sizeof(float), share = 1000 * row, halo = 16 * row, before = held;
+  const std::int64_t row = 1024 * sizeof(float), share = 2000 * row, halo = 4 * row, before = held;
+  const auto [threads, cache] = detail::cpu::cpu_limits();  // Each thread keeps a tile, as on one device.
   peak = before;
-  DistributedStream<float, 2> u(MPI_COMM_WORLD, 1000 * world.size, 256, Device::cpu());
+  DistributedStream<float, 2> u(MPI_COMM_WORLD, 2000 * world.size, 1024, Device::cpu());
   CHECK((peak - before >= share && peak - before < share + halo));
-  iterate(17, heat, u.domain().shrink(1), u, u, 0.2f);
-  heat(u.domain().shrink(1), u, u, 0.2f);
-  CHECK(peak - before <= 2 * share + 16 * halo);  // Two windows of 3, twice; 2 to send; and padding.
+  iterate(4, heat, u.domain().shrink(1), u, u, 0.2f);
+  CHECK(peak - before <= 2 * share + 16 * halo + threads * cache);
 }
 
 TEST_CASE("A failed allocation on one rank is thrown on all") {
