@@ -129,7 +129,13 @@ bool pass_32_bits() {
   count(DomainOfExecution<1>(counted), bytes, right);
   if (right != counted) return false;
   count(bytes, right);
-  return right == size && bytes.at(size - 1) == (size - 1) % 251;
+  if (right != size) return false;
+  for (const std::int64_t far : {counted, size - 1}) {
+    bytes.view(DomainOfExecution<1>(1).with_offset(far)).fill(255);
+    if (bytes.at(far) != 255) return false;
+  }
+  count(bytes, right);
+  return right == size - 2;
 }
 
 }  // namespace

@@ -71,7 +71,8 @@ class Driver final : public OpenclBackend {
       const Memory one(*this, 1, element_size);
       write(one.handle(), 0, element, element_size);
       copy({one.handle(), 0, to.extents, {}}, to, element_size);
-    } else if (limits.is_gpu && size >= 1 << 20) {  // Faster than NVIDIA's own fill, once it is built.
+    } else if (limits.is_gpu && (size >= 1 << 20 || begin + size >= std::int64_t{1} << 31)) {
+      // NVIDIA's own fill is slower on large runs, and misses its place from 2 GiB into a buffer.
       wide_fill(*this, to.memory, begin, begin + size, element, period);
     } else {
       queue_.submit(clEnqueueFillBuffer(queue_(), buffer(to.memory), element, period, begin, size, 0, nullptr, nullptr),
