@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include <streamlib/cpu/task.hpp>
@@ -15,12 +16,17 @@ struct BinCache {
     std::uint64_t bits;
   };
 
-  std::size_t size = 0;  ///< A power of two, or 0 if the argument has no cache.
   std::vector<Entry> entries;
   void (*apply)(const Entry&) = nullptr;
 
+  // Or else a copy of all the bins, which lie in `size` bytes from `origin`.
+  std::byte* origin = nullptr;
+  std::int64_t size = 0;
+  std::unique_ptr<std::byte[]> copy;
+  void (*merge)(std::byte* to, const std::byte* from, std::int64_t bytes) = nullptr;
+
   /// The first update opens the cache, since only it knows what kind the updates are.
-  STREAMLIB_COLD void open(void (*apply_entry)(const Entry&)) { entries.resize(size), apply = apply_entry; }
+  STREAMLIB_COLD void open(void (*apply_entry)(const Entry&)) { entries.resize(cached_bin_count), apply = apply_entry; }
 };
 
 /// Spares the scatters of a launch their atomics: all of them on one thread, and most of them on several.
@@ -31,11 +37,14 @@ class ThreadBins {
     accesses.resize(static_cast<std::size_t>(threads) * arguments_);
     for (int i = 0; i < arguments_; ++i) {
       accesses[i].is_private = threads == 1;
-      const std::int64_t size =
-          threads > 1 && has_private_bins(program, i) ? cached_bin_count(program, launch, i, threads) : 0;
+      const bool is_cached = threads > 1 && has_private_bins(program, i);
       for (int thread = threads; thread-- > 0;) {
         Access& access = accesses[thread * arguments_ + i] = accesses[i];
-        if (size != 0) (access.cache = &caches_[thread * arguments_ + i])->size = size;
+        if (!is_cached) continue;
+        access.cache = &caches_[thread * arguments_ + i];
+        if (!copies_bins(program, launch, i, threads)) continue;
+        access.cache->origin = access.memory + access.start;
+        access.cache->size = launch.arguments[i].placement.size() * program.parameters[i].element_size;
       }
     }
   }
@@ -46,6 +55,11 @@ class ThreadBins {
         const BinCache& cache = caches_[thread * arguments_ + i];
         for (const BinCache::Entry& entry : cache.entries)
           if (entry.address != nullptr) cache.apply(entry);
+        // Each thread merges one part of everyone's copy, so none needs atomics.
+        const std::int64_t part = round_up(divide_up(cache.size, threads_), 64), first = thread * part;
+        for (int other = 0; other < threads_ && first < cache.size; ++other)
+          if (const BinCache& from = caches_[other * arguments_ + i]; from.copy != nullptr)
+            from.merge(from.origin + first, &from.copy[first], least(part, cache.size - first));
       }
     };
     if (threads_ > 1) parallel_for(threads_, Load::even, apply_all);

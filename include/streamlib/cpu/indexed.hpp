@@ -4,7 +4,7 @@
 #include <bit>
 
 #include <streamlib/cpu/bins.hpp>
-#include <streamlib/cpu/task.hpp>
+#include <streamlib/cpu/rows.hpp>
 #include <streamlib/cpu/vector_memory.hpp>
 #include <streamlib/ir/evaluate.hpp>
 
@@ -40,20 +40,6 @@ struct Reference {
   return exists ? access.memory + offset : nullptr;
 }
 
-/// Whether an index, whose axes before the rank are zero, lies inside. If so, `address` is its element's.
-template <int rank>
-STREAMLIB_INLINE bool locate_inside(const Access& access, const Axes& index, int field, std::byte*& address) {
-  bool is_inside = true;
-  std::uint64_t offset = access.start + field;
-#pragma GCC unroll 4
-  for (int axis = first_axis(rank); axis < max_rank; ++axis) {
-    is_inside &= static_cast<std::uint64_t>(index[axis]) < static_cast<std::uint64_t>(access.extents[axis]);
-    offset += static_cast<std::uint64_t>(index[axis]) * access.strides[axis];
-  }
-  if (is_inside) address = access.memory + static_cast<std::int64_t>(offset);
-  return is_inside;
-}
-
 /// The index of each lane, by axis.
 template <class I, int lanes, int rank>
 struct Indices {
@@ -71,12 +57,25 @@ struct Indices {
 template <class I, int lanes, int rank>
 STREAMLIB_INLINE LaneSet for_each_element(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set,
                                           const auto& visit) {
-  const Access access = at.access;
+  // These loops over all lanes vectorise.
+  static constexpr std::uint64_t bits[]{1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768};
+  std::uint64_t offsets[lanes]{}, outside = 0;
+#pragma GCC unroll 4
+  for (int i = 0; i < rank; ++i) {
+    const std::uint64_t extent = at.access.extents[first_axis(rank) + i],
+                        stride = at.access.strides[first_axis(rank) + i];
+    for (int lane = 0; lane < lanes; ++lane) {
+      const auto index = static_cast<std::uint64_t>(indices.at[i][lane]);
+      offsets[lane] += index * stride;
+      outside |= index >= extent ? bits[lane] : 0;
+    }
+  }
+  std::byte* const origin = displaced(origin_of(at.access), at.field);
   LaneSet faulted = 0;
   for (; set != 0; set &= set - 1) {
     const int lane = __builtin_ctz(set);
-    std::byte* address = nullptr;
-    if (!locate_inside<rank>(access, indices.of(lane), at.field, address)) [[unlikely]] {
+    std::byte* address = displaced(origin, static_cast<std::int64_t>(offsets[lane]));
+    if ((outside >> lane & 1) != 0) [[unlikely]] {
       address = locate_slowly(at, indices.of(lane), 1U << lane, faulted);
       if (address == nullptr) continue;
     }
@@ -161,6 +160,21 @@ void apply_entry(const BinCache::Entry& entry) {
   update_element<update>(*reinterpret_cast<T*>(entry.address), from_bits<T>(entry.bits), T{});
 }
 
+template <Update update, class T>
+void merge_bins(std::byte* to, const std::byte* from, std::int64_t bytes) {
+  T* bins = reinterpret_cast<T*>(to);
+  for (std::size_t i = 0; i < bytes / sizeof(T); ++i)
+    bins[i] = updated<update>(bins[i], load_whole<T>(from + i * sizeof(T)));
+}
+
+template <Update update, class T>
+[[gnu::noinline]] void open_copy(BinCache& cache) {
+  cache.copy.reset(new std::byte[cache.size]);
+  cache.merge = merge_bins<update, T>;
+  std::uninitialized_fill_n(reinterpret_cast<T*>(cache.copy.get()), cache.size / sizeof(T),
+                            from_bits<T>(identity_bits(update, type_of<T>)));
+}
+
 /// Leaves each lane's old value in `first`, unless the updates go to a cache.
 template <Update update, class T, class I, int lanes, int rank>
 [[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first,
@@ -172,10 +186,18 @@ template <Update update, class T, class I, int lanes, int rank>
         first[lane] = std::exchange(element, updated<update>(element, first[lane]));
       });
     if (BinCache* cache = at.access.cache) {
+      if (cache->origin != nullptr) {
+        if (cache->copy == nullptr) open_copy<update, T>(*cache);
+        return for_each_element(at, indices, set,
+                                [first, copy = cache->copy.get(), origin = cache->origin](int lane, std::byte* to) {
+                                  T& bin = *reinterpret_cast<T*>(copy + (to - origin));
+                                  bin = updated<update>(bin, first[lane]);
+                                });
+      }
       if (cache->apply == nullptr) cache->open(apply_entry<update, T>);
       BinCache::Entry* const entries = cache->entries.data();
-      return for_each_element(at, indices, set, [=, mask = cache->size - 1](int lane, std::byte* to) {
-        BinCache::Entry& entry = entries[reinterpret_cast<std::uintptr_t>(to) / sizeof(T) & mask];
+      return for_each_element(at, indices, set, [=](int lane, std::byte* to) {
+        BinCache::Entry& entry = entries[reinterpret_cast<std::uintptr_t>(to) / sizeof(T) % cached_bin_count];
         if (entry.address != to) [[unlikely]] {
           if (entry.address != nullptr) apply_entry<update, T>(entry);
           __builtin_prefetch(to, 1);  // For when this entry is applied in its turn.

@@ -84,13 +84,14 @@ inline std::int64_t bin_span(const Program& program, int argument, const Placeme
                  size_of(program.nodes[first_use(program, Op::scatter, argument)].type));
 }
 
-/// How many of them a CPU thread caches: all, if clearing and applying that many is small beside its share of the
-/// launch, and otherwise enough for those that are crowded.
-inline std::int64_t cached_bin_count(const Program& program, const Launch& launch, int argument, int threads) {
-  constexpr std::int64_t few = 1024, many = 1 << 18;
-  const auto span = static_cast<std::uint64_t>(bin_span(program, argument, launch.arguments[argument].placement));
-  const auto all = static_cast<std::int64_t>(std::bit_ceil(span));
-  return all <= most(few, least(many, launch.domain.size() / threads / 4)) ? all : few;
+/// A CPU thread caches this many of them, which is enough for those that are crowded.
+inline constexpr std::int64_t cached_bin_count = 1024;
+
+/// Whether each CPU thread gets a whole copy instead: clearing and merging it must be small beside its share.
+inline bool copies_bins(const Program& program, const Launch& launch, int argument, int threads) {
+  const Placement& bins = launch.arguments[argument].placement;
+  return program.parameters[argument].scalar != Type::none && bins.is_dense() &&
+         bins.size() <= most(cached_bin_count, least(1 << 20, launch.domain.size() / threads / 2));
 }
 
 /// How many numbers of a Scatter a work-group keeps in local memory. Together they take 16 KiB at most.
