@@ -142,6 +142,17 @@ TEST_CASE("A stream may be appended to while it is read") {
   CHECK(s.to_vector() == std::vector{1, 2, 1000, 2000, 2001});
 }
 
+TEST_CASE("A cleared stream can be refilled from a view of its old elements") {
+  constexpr auto twice = kernel([](In<int> value, Append<int> out) {
+    if (value < 140'000) out.push(value), out.push(value);
+  });
+  Stream<int> values(counting(300'000));
+  const Bound refill = twice.bind(View<int>(values), values);
+  values.clear();
+  iterate(1, refill);
+  CHECK((values.to_vector() == tabulate(280'000, [](int i) { return i / 2; })));
+}
+
 TEST_CASE("Beside Appends that must grow, every other effect happens once") {
   constexpr auto split = kernel([](InOut<int> x, Scatter<int> calls, Append<int> even, Append<Vec<double, 2>> odd) {
     calls[0]++;

@@ -112,6 +112,10 @@ inline Placement touched(const Call& call, int i) {
   const Parameter& parameter = call.parameter(i);
   const Placement whole = call.arguments[i].region.placement();
   if (is_elementwise(parameter.role)) return whole.part(call.domain);
+  if (parameter.role == Role::append) {  // Its spare room, which a view from before a clear() still shows.
+    const auto bytes = static_cast<std::int64_t>(call.arguments[i].region.storage->memory.bytes());
+    return whole.part({{0, 0, 0, whole.size()}, {1, 1, 1, bytes / parameter.element_size}});
+  }
   if (parameter.role != Role::gather || parameter.is_indexed) return whole;
   const Box read = reached(parameter.taps, call.domain);
   return whole.box().contains(read) ? whole.part(read) : whole;
@@ -138,11 +142,11 @@ inline void settle_overlaps(Call& call) {
           fail(call.site, "arguments $0 and $1 are both outputs, and share an element",
                {least(i, out) + 1, most(i, out) + 1});
         output.shares_storage = true;
-      } else if (overlaps && written != Role::append && written != Role::reduction) {  // Those two are written last.
+      } else if (overlaps && written != Role::reduction) {  // That is written last.
         if (output.is_in_place || other.is_in_place || (role == Role::in && is_stored(written) && a == b))
           call.has_aliases = true;
         else
-          (written == Role::scatter ? other.needs_snapshot : output.needs_second_buffer) = true;
+          (is_stored(written) ? output.needs_second_buffer : other.needs_snapshot) = true;
       }
     }
   }

@@ -44,6 +44,7 @@ inline void follow_growth(const Call& grower, std::span<Call> calls) {
 }
 
 inline void run_sweeps(Steps steps, std::span<Call> calls) {
+  for (const Call& call : calls) follow_growth(call, calls);  // A stream may have changed since it was bound.
   for (std::int64_t step = 0; step < steps.count; ++step) {
     for (const Call& call : calls) {
       launch(call, static_cast<int>(steps.first + step), step == steps.count - 1);
