@@ -153,6 +153,42 @@ TEST_CASE("what cannot be tiled runs as sweeps, and explain says why") {
   CHECK_THAT(explain(100, heat, small.domain().shrink(1), small, small, 0.2f), ContainsSubstring("resident"));
 }
 
+TEST_CASE("far taps past an edge, and small domains far apart, run as sweeps") {
+  constexpr auto shift = kernel(
+      [](Index<2> at, Gather<int, 2, Edge::clamp> u, Out<int> next) { next = u(at[0] - 400, at[1] - 400) + at[1]; });
+  Stream<int, 2> u(402, 402);
+  CHECK_THAT(explain(2, shift, u, u), ContainsSubstring("reaches too far"));
+  iterate(2, shift, u, u);
+  CHECK(u.at(401, 401) == 402);
+
+  Stream<float, 2> v(400, 400);
+  const DomainOfExecution<2> spot(8, 8);
+  CHECK_THAT(
+      explain(100, heat.bind(spot.with_offset(1, 1), v, v, 0.2f), heat.bind(spot.with_offset(390, 390), v, v, 0.2f)),
+      ContainsSubstring("far apart"));
+}
+
+TEST_CASE("streams that change in place iterate without room for a second copy") {
+  Dice first(1), second(1);
+  Waves tight(first), single(second);
+  const Bound step = magnetic.bind(tight.ez, tight.hx, tight.hy);
+  REQUIRE_THAT(explain(1000, step), !ContainsSubstring("sweeps"));
+
+  detail::DeviceLimits& limits = default_device().backend().limits;
+  const detail::DeviceLimits real = limits;
+  const std::int64_t one_stream = tight.hx.size() * 4;
+  limits.memory = 4 * one_stream;
+  const std::string plan = explain(1000, step);
+  limits = real;
+  CHECK_THAT(plan, ContainsSubstring("would not fit in memory"));
+
+  limits.max_allocation = one_stream - 1;
+  CHECK_NOTHROW(iterate(1000, step));
+  limits = real;
+  launch_each(1000, step_of(magnetic.bind(single.ez, single.hx, single.hy)));
+  CHECK(tight.equals(single));
+}
+
 TEST_CASE("iterate refuses bad input before any step runs") {
   Stream<float, 2> u = random_field<float>(1, 8, 9);
   const std::vector<float> before = u.to_vector();

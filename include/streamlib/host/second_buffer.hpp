@@ -17,6 +17,7 @@ class SecondBuffer {
         front_(region.placement()),
         back_(front_) {
     Storage& storage = *storage_;
+    const bool had_match = storage.twin_matches.exchange(false) && storage.twin.handle() != nullptr;
     trades_ = may_trade && !storage.is_pinned && region.size() == storage.count && region.start == 0 &&
               front_.is_dense() && 2 * written.size() >= region.size();
     if (!trades_) {
@@ -26,8 +27,7 @@ class SecondBuffer {
       held.for_each_outside(written, [this](const Box& box) { carry_over(box); });
       return;
     }
-    const bool matches = storage.twin_matches.exchange(false) && storage.twin_extents == region.extents &&
-                         written.contains(storage.twin_differs);
+    const bool matches = had_match && storage.twin_extents == region.extents && written.contains(storage.twin_differs);
     if (storage.twin.handle() == nullptr)
       storage.twin = Memory(storage.backend, static_cast<std::int64_t>(storage.memory.bytes()), 1);
     back_.memory = storage.twin.handle();
@@ -52,7 +52,6 @@ class SecondBuffer {
   void finish() {
     if (!trades_) {
       if (is_flipped_) carry_over(written_);
-      storage_->twin_matches = false;
       return;
     }
     if (is_flipped_) storage_->memory.swap(storage_->twin);

@@ -17,7 +17,10 @@ namespace streamlib::detail {
 class Tiling {
  public:
   STREAMLIB_COLD explicit Tiling(std::span<const Call> calls)
-      : calls_(calls), backend_(*calls[0].backend), obstacle_(model_step(calls, model_, regions_)) {}
+      : calls_(calls), backend_(*calls[0].backend), obstacle_(model_step(calls, model_, regions_)) {
+    if (obstacle_ == nullptr && bytes_needed() > backend_.limits.memory)
+      obstacle_ = "two copies of each stream that changes would not fit in memory";
+  }
 
   /// Why the step cannot be tiled, or null.
   const char* obstacle() const { return obstacle_; }
@@ -25,7 +28,7 @@ class Tiling {
 
   /// Each `retreat` asks less of the device than the one before.
   STREAMLIB_COLD TilePlan plan(std::int64_t steps, int retreat = 0) const {
-    if (obstacle_ != nullptr || steps < 2) return {};
+    if (obstacle_ != nullptr || steps < 2 || (backend_.is_host && retreat > 0)) return {};
     // Planning takes longer than a short `iterate` does, and programs repeat theirs.
     struct Remembered {
       std::string key;
@@ -45,8 +48,17 @@ class Tiling {
     return entry.plan;
   }
 
-  /// Returns how many of the steps it ran: fewer than `count` if the driver refused the plan.
+  /// Returns how many of the steps it ran: fewer than `count` if memory is short, or the driver refused the plan.
   STREAMLIB_COLD std::int64_t run(const TilePlan& plan, std::int64_t first, std::int64_t count) const {
+    std::vector<SecondBuffer> buffers;
+    try {
+      buffers = second_buffers();
+    } catch (const Error&) {  // Sweeps change most streams in place, so they may still have room.
+      for (int field = 0; field < regions_.size; ++field)
+        if (!model_.fields.at[field].written.empty()) regions_.at[field]->storage->twin = {};
+      return 0;
+    }
+
     List<LaunchArgument> arguments;
     for (const Call& call : calls_) {
       for (int i = 0; i < call.count(); ++i) {
@@ -64,7 +76,6 @@ class Tiling {
       faults.emplace_back(call, launches.at[stage]);
     }
 
-    std::vector<SecondBuffer> buffers = second_buffers();
     Memory scratch;
     opencl::TilePass directions[2];
     std::int64_t done = 0;
@@ -84,6 +95,12 @@ class Tiling {
   }
 
  private:
+  std::int64_t bytes_needed() const {
+    std::int64_t bytes = 0;
+    for (const Field& field : model_.fields) bytes += (field.held.size() + field.written.size()) * field.element_size;
+    return bytes;
+  }
+
   STREAMLIB_COLD std::string plan_key(std::int64_t steps, int retreat) const {
     std::string key;
     const auto add = [&](const auto* items, int count) {

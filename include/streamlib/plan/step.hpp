@@ -100,7 +100,11 @@ struct StepModel {
   }
 };
 
+/// Past this, a step is limited by its arithmetic, and planning it would take longer than running it.
+inline constexpr int max_reads = 384;
+
 STREAMLIB_COLD inline void add_reads(StepModel& model, int stage, const Node& tap, Axes offset, int axis) {
+  if (model.reads.size > max_reads) return;
   if (axis == max_rank) {
     const int track = model.track_of(stage, tap);
     for (const Read& read : model.reads)
@@ -179,9 +183,15 @@ STREAMLIB_COLD inline const char* complete(StepModel& model) {
   };
   model.for_each(Op::store, add_track);
   model.for_each(Op::tap, add_track);
-  for (const Stage& stage : model.stages) model.region = model.region.hull(stage.domain);
+  std::int64_t instances = 0;
+  for (const Stage& stage : model.stages) {
+    model.region = model.region.hull(stage.domain);
+    instances += stage.domain.size();
+  }
+  if (instances < model.region.size() / 4) return "the domains lie far apart";
   if (const char* obstacle = find_periods(model)) return obstacle;
   model.for_each(Op::tap, [&](int stage, const Node& tap) { add_reads(model, stage, tap, tap_offset(tap), 0); });
+  if (model.reads.size > max_reads) return "the stencil is too large, or reaches too far past an edge";
   find_boxes(model);
   for (const Field& field : model.fields)
     if (field.held.empty()) return "a stream lies outside the domain";
