@@ -38,6 +38,8 @@ struct TileContext {
   std::int64_t cells = 0;
   std::int64_t padding = 0;  ///< Cells before and after a buffer, for the taps of instances that only fill a vector.
 
+  std::int64_t last_lag() const { return lags.at[lags.size - 2]; }
+
   /// Not a multiple of a page, so that buffers do not compete for cache sets.
   std::int64_t buffer_bytes(const Field& field) const {
     return round_up((cells + 2 * padding) * field.element_size, 64) + 5 * 64;
@@ -59,12 +61,10 @@ class Tile {
     const int levels = context.margins.size - 1;
     for (int level = 0; level < levels; ++level) {
       add_level(level);
-      if (level + 1 == model_.stages.size) second_step_ = moves_.size, sides_after_one_ = copy_of(sides_);
+      if (level + 1 == model_.stages.size) second_step_ = moves_.size;
     }
     end_of_levels_ = moves_.size;
-    const bool ends_after_one = context.plan.is_resident() && context.pass.steps % 2 == 1;
-    for (int field = 0; field < model_.fields.size; ++field)
-      store(field, (ends_after_one ? sides_after_one_ : sides_).at[field]);
+    for (int field = 0; field < model_.fields.size; ++field) store(field);
   }
 
   /// `outcomes` has one for each stage.
@@ -93,13 +93,10 @@ class Tile {
     Box owned;
   };
 
-  static List<int> copy_of(const List<int>& list) {
-    List<int> copy;
-    for (const int item : list) copy.push(item);
-    return copy;
-  }
-  static Box moved(Box box, const Axes& shift) {
-    for (int axis = 0; axis < max_rank; ++axis) box.begin[axis] += shift[axis], box.end[axis] += shift[axis];
+  /// From the tile's coordinates to the stream's, or with a `sign` of -1, back.
+  static Box moved(Box box, const Axes& shift, int sign = 1) {
+    for (int axis = 0; axis < max_rank; ++axis)
+      box.begin[axis] += sign * shift[axis], box.end[axis] += sign * shift[axis];
     return box;
   }
 
@@ -112,8 +109,8 @@ class Tile {
 
   void slide(Outcome* outcomes) const {
     const int axis = first_axis(model_.rank);
-    const std::int64_t band = context_.plan.band, last_lag = context_.lags.at[context_.lags.size - 2];
-    for (std::int64_t row = span_.begin[axis]; row < own_.end[axis] + last_lag; row += band) {
+    const std::int64_t band = context_.plan.band;
+    for (std::int64_t row = span_.begin[axis]; row < own_.end[axis] + context_.last_lag(); row += band) {
       for (const Move& move : moves_) {
         const std::int64_t first = row - move.lag + (move.stage < 0 ? 0 : move.shift[axis]);
         Box box = move.box;
@@ -161,8 +158,8 @@ class Tile {
 
   /// Copies a box, given as the stream sees it, from a field's current buffer to its other one.
   STREAMLIB_COLD void carry_over(int field, const Box& box, const Axes& shift, std::int64_t lag) {
-    add_copy(field, buffer(field, sides_.at[field]), buffer(field, 1 - sides_.at[field]),
-             moved(box, {-shift[0], -shift[1], -shift[2], -shift[3]}), {}, lag);
+    add_copy(field, buffer(field, sides_.at[field]), buffer(field, 1 - sides_.at[field]), moved(box, shift, -1), {},
+             lag);
   }
 
   STREAMLIB_COLD void load(int index, std::byte*& scratch) {
@@ -174,16 +171,19 @@ class Tile {
     }
     for_each_period(span_, [&](const Box& part, const Axes& shift) {
       const Box held = part.intersection(field.held);
-      add_copy(index, {context_.pass.from[index], field.element_size}, buffer(index, 0),
-               moved(held, {-shift[0], -shift[1], -shift[2], -shift[3]}), shift, 0);
+      add_copy(index, {context_.pass.from[index], field.element_size}, buffer(index, 0), moved(held, shift, -1), shift,
+               0);
       if (has_two) held.for_each_outside(field.written, [&](const Box& fixed) { carry_over(index, fixed, shift, 0); });
     });
   }
 
-  STREAMLIB_COLD void store(int index, int side) {
+  STREAMLIB_COLD void store(int index) {
     const Field& field = model_.fields.at[index];
+    int side = 0;
+    for (int stage = 0; stage < model_.stages.size; ++stage)
+      side ^= flips(model_, stage, index) ? context_.pass.steps % 2 : 0;
     add_copy(index, buffer(index, side), {context_.pass.to[index], field.element_size},
-             own_.intersection(field.written), {}, context_.lags.at[context_.lags.size - 2]);
+             own_.intersection(field.written), {}, context_.last_lag());
   }
 
   STREAMLIB_COLD void add_level(int level) {
@@ -229,7 +229,7 @@ class Tile {
   const TileContext& context_;
   const StepModel& model_;
   Box span_, own_;
-  List<int> sides_, sides_after_one_;  // Each field's current buffer.
+  List<int> sides_;  // Each field's current buffer.
   List<std::byte*> buffers_;
   List<Move> moves_;
   List<Access> accesses_;

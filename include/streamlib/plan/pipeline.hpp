@@ -68,9 +68,9 @@ class Pipeline {
     int holding, age;
     friend bool operator==(const Place&, const Place&) = default;
   };
-  STREAMLIB_COLD Place find(int level, int track, Axes position, const Axes& offset) const {
+  STREAMLIB_COLD Place find(int level, int track, const Axes& from, const Axes& offset) const {
     const int version = version_before(level, track);
-    for (int axis = 0; axis < max_rank; ++axis) position[axis] += axis == sliding_axis() ? 0 : offset[axis];
+    const Axes position = in_plane(from, offset);
     const int age = levels.at[level].lag - along(offset) - versions.at[version].lag;
     if (Box::of(plan_.patch).contains(Box::at(position))) return {own_holding(version, position), age};
     int holding = holdings.size;
@@ -114,10 +114,12 @@ class Pipeline {
     return version * patch_size() + static_cast<int>(dot(position, dense_strides(plan_.patch)));
   }
 
-  bool is_sideways(Axes offset) const {
-    if (plan_.streams) offset[sliding_axis()] = 0;
-    return offset != Axes{};
+  /// The cell at an offset from another. Along the sliding axis an offset changes the age instead.
+  Axes in_plane(Axes position, const Axes& offset) const {
+    for (int axis = 0; axis < max_rank; ++axis) position[axis] += axis == sliding_axis() ? 0 : offset[axis];
+    return position;
   }
+  bool is_sideways(const Axes& offset) const { return in_plane({}, offset) != Axes{}; }
 
   /// Gives each level the least lag at which its inputs are ready, and each load the greatest.
   STREAMLIB_COLD void schedule() {
@@ -163,9 +165,7 @@ class Pipeline {
       const auto [index, age] = find(level, track, cell(i), offset);
       const int phase = levels.at[level].phase;
       if (index < 0) {
-        Axes position = cell(i);
-        for (int axis = 0; axis < max_rank; ++axis) position[axis] += axis == sliding_axis() ? 0 : offset[axis];
-        holdings.push({version_before(level, track), position, age, age, phase});
+        holdings.push({version_before(level, track), in_plane(cell(i), offset), age, age, phase});
         continue;
       }
       Holding& holding = holdings.at[index];

@@ -55,16 +55,7 @@ struct Entry : Val<T> {
   constexpr const Val<T> operator symbol##=(auto b) const&& {             \
     return std::move(*this) = static_cast<const Val<T>&>(*this) symbol b; \
   }
-  STREAMLIB_COMPOUND(+)
-  STREAMLIB_COMPOUND(-)
-  STREAMLIB_COMPOUND(*)
-  STREAMLIB_COMPOUND(/)
-  STREAMLIB_COMPOUND(%)
-  STREAMLIB_COMPOUND(&)
-  STREAMLIB_COMPOUND(|)
-  STREAMLIB_COMPOUND(^)
-  STREAMLIB_COMPOUND(<<)
-  STREAMLIB_COMPOUND(>>)
+  STREAMLIB_EACH_ARITHMETIC(STREAMLIB_COMPOUND)
 #undef STREAMLIB_COMPOUND
 
  private:

@@ -141,6 +141,9 @@ constexpr Bool operator!(const A& a) {
   return detail::apply<detail::Op::logical_not, bool>(a);
 }
 
+// The operators that have a compound assignment.
+#define STREAMLIB_EACH_ARITHMETIC(X) X(+) X(-) X(*) X(/) X(%) X(&) X(|) X(^) X(<<) X(>>)
+
 // These serve every Val that has the plain operator.
 #define STREAMLIB_COMPOUND(symbol)                         \
   template <detail::Updatable A, class B>                  \
@@ -151,16 +154,7 @@ constexpr Bool operator!(const A& a) {
       a = a symbol b;                                      \
     return a;                                              \
   }
-STREAMLIB_COMPOUND(+)
-STREAMLIB_COMPOUND(-)
-STREAMLIB_COMPOUND(*)
-STREAMLIB_COMPOUND(/)
-STREAMLIB_COMPOUND(%)
-STREAMLIB_COMPOUND(&)
-STREAMLIB_COMPOUND(|)
-STREAMLIB_COMPOUND(^)
-STREAMLIB_COMPOUND(<<)
-STREAMLIB_COMPOUND(>>)
+STREAMLIB_EACH_ARITHMETIC(STREAMLIB_COMPOUND)
 #undef STREAMLIB_COMPOUND
 
 template <detail::Updatable A>

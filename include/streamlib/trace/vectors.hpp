@@ -117,16 +117,7 @@ constexpr auto map_components(const F& f, const A&... operands) {
   constexpr auto operator symbol(const A& a, const B& b) {                                        \
     return detail::map_components([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
   }
-STREAMLIB_EACH_COMPONENT(+)
-STREAMLIB_EACH_COMPONENT(-)
-STREAMLIB_EACH_COMPONENT(*)
-STREAMLIB_EACH_COMPONENT(/)
-STREAMLIB_EACH_COMPONENT(%)
-STREAMLIB_EACH_COMPONENT(&)
-STREAMLIB_EACH_COMPONENT(|)
-STREAMLIB_EACH_COMPONENT(^)
-STREAMLIB_EACH_COMPONENT(<<)
-STREAMLIB_EACH_COMPONENT(>>)
+STREAMLIB_EACH_ARITHMETIC(STREAMLIB_EACH_COMPONENT)
 STREAMLIB_EACH_COMPONENT(<)
 STREAMLIB_EACH_COMPONENT(<=)
 STREAMLIB_EACH_COMPONENT(>)
