@@ -90,7 +90,7 @@ T from_library(T a, T b) {
   const double x = a;
   const double y = b;
   const auto value = [&]() -> double {
-    int sign = 0;
+    [[maybe_unused]] int sign = 0;
     switch (f) {
       case fmod:
         return std::fmod(x, y);
@@ -141,7 +141,11 @@ T from_library(T a, T b) {
       case tgamma:
         return std::tgamma(x);
       case lgamma:
+#ifdef _WIN32
+        return std::lgamma(x);  // Windows has no lgamma_r.
+#else
         return ::lgamma_r(x, &sign);  // std::lgamma writes a global
+#endif
       default:
         return constant::not_a_number<double>;
     }
