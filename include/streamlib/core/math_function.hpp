@@ -53,20 +53,18 @@ enum class MathFunction : std::uint8_t {
 
 struct MathInfo {
   std::string_view opencl_name;
-  int arity;
   bool costly;  ///< Takes tens of instructions, so a branch around it pays.
 };
 
 /// In the order of MathFunction.
 inline constexpr auto math_table = std::to_array<MathInfo>({
-    {"fabs", 1, false},     {"copysign", 2, false}, {"floor", 1, false}, {"ceil", 1, false},  {"trunc", 1, false},
-    {"round", 1, false},    {"rint", 1, false},     {"sqrt", 1, false},  {"fma", 3, false},   {"fmod", 2, true},
-    {"remainder", 2, true}, {"nextafter", 2, true}, {"cbrt", 1, true},   {"hypot", 2, true},  {"exp", 1, true},
-    {"exp2", 1, true},      {"expm1", 1, true},     {"log", 1, true},    {"log2", 1, true},   {"log10", 1, true},
-    {"log1p", 1, true},     {"pow", 2, true},       {"sin", 1, true},    {"cos", 1, true},    {"tan", 1, true},
-    {"asin", 1, true},      {"acos", 1, true},      {"atan", 1, true},   {"atan2", 2, true},  {"sinh", 1, true},
-    {"cosh", 1, true},      {"tanh", 1, true},      {"asinh", 1, true},  {"acosh", 1, true},  {"atanh", 1, true},
-    {"erf", 1, true},       {"erfc", 1, true},      {"tgamma", 1, true}, {"lgamma", 1, true},
+    {"fabs", false}, {"copysign", false}, {"floor", false}, {"ceil", false}, {"trunc", false},    {"round", false},
+    {"rint", false}, {"sqrt", false},     {"fma", false},   {"fmod", true},  {"remainder", true}, {"nextafter", true},
+    {"cbrt", true},  {"hypot", true},     {"exp", true},    {"exp2", true},  {"expm1", true},     {"log", true},
+    {"log2", true},  {"log10", true},     {"log1p", true},  {"pow", true},   {"sin", true},       {"cos", true},
+    {"tan", true},   {"asin", true},      {"acos", true},   {"atan", true},  {"atan2", true},     {"sinh", true},
+    {"cosh", true},  {"tanh", true},      {"asinh", true},  {"acosh", true}, {"atanh", true},     {"erf", true},
+    {"erfc", true},  {"tgamma", true},    {"lgamma", true},
 });
 
 constexpr MathInfo info(MathFunction function) { return math_table[static_cast<std::size_t>(function)]; }
