@@ -1,4 +1,6 @@
 // What including the library, and a long kernel, cost a build with the plain command line.
+#include <sys/resource.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <fstream>
@@ -10,19 +12,30 @@ using namespace bench;
 
 namespace {
 
+double seconds_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6;
+}
+
 struct Build {
   double seconds;
   std::string output;
 };
 
-/// Builds a program of build_time/ twice, for the better time, and runs it.
+/// Builds a program of build_time/ twice, for the better processor time, and runs it.
 Build build(Row& row, const std::string& name, const std::string& flags = {}) {
   const std::string program = BENCH_BINARY_DIR "/" + name;
   const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp " + flags +
                               " -I'" BENCH_SOURCE_DIR "/../include' '" BENCH_SOURCE_DIR "/build_time/" + name +
                               ".cpp' -lOpenCL -o '" + program + "'";
-  const auto compile = [&] { row.check(std::system(command.c_str()) == 0, name + " builds"); };
-  Build result{std::min(seconds_once(compile), seconds_once(compile)), {}};
+  const auto compile = [&] {
+    const double before = seconds_of_children();
+    row.check(std::system(command.c_str()) == 0, name + " builds");
+    return seconds_of_children() - before;
+  };
+  Build result{std::min(compile(), compile()), {}};
   row.check(std::system(("'" + program + "' > '" + program + ".txt'").c_str()) == 0, name + " runs");
   std::ifstream(program + ".txt") >> result.output;
   return result;

@@ -8,8 +8,11 @@
 #include <cstring>
 #include <new>
 
-// A call left in a loop would keep it from vectorising.
-#define BODY __attribute__((flatten))
+#ifdef __clang__
+#define BODY
+#else
+#define BODY __attribute__((flatten))  // A call left in a loop would keep it from vectorising.
+#endif
 #define PRAGMA(text) _Pragma(#text)
 #define UNROLL PRAGMA(GCC unroll 32)
 #define SUMS_IN_LANES(...) PRAGMA(omp simd reduction(+ : __VA_ARGS__))
