@@ -18,7 +18,7 @@ def draw(axes, title, ratios):
     names = sorted(ratios, key=ratios.get)
     values = [ratios[name] for name in names]
     bars = axes.barh(names, values, color=["#2b6cb0" if value >= 1 else "#c05621" for value in values])
-    axes.bar_label(bars, fmt="%.2f", padding=3, fontsize=8)
+    axes.bar_label(bars, fmt="%.2f", padding=4, fontsize=8, bbox={"color": "white", "pad": 0.5})
     axes.axvline(1, color="black", linewidth=0.8)
     axes.set_title(title, loc="left", fontsize=11)
     axes.margins(x=0.1, y=0.01)
