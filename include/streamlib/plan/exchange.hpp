@@ -47,7 +47,9 @@ class Exchange {
           wanted.push(i), is_served.at[i] = true;
       }
       serve(wanted, phase, distance);
-      padding = most(padding, round_up((size_of(pipeline.type_of(first)) == 8 ? 8 : 16) * std::abs(distance), 16));
+      padding = most(
+          padding,
+          round_up(most_cells(pipeline.type_of(first)) * size_of(pipeline.type_of(first)) * std::abs(distance), 16));
     }
 
     List<std::int64_t> used(pipeline.phases, padding);
@@ -59,6 +61,11 @@ class Exchange {
   }
 
  private:
+  /// In a patch of several rows a corner travels twice, which for wide cells costs more than vectors save.
+  int most_cells(Type type) const {
+    return size_of(type) < 8 ? max_cells : pipeline_.cell(pipeline_.patch_size() - 1)[last_axis - 1] == 0 ? 2 : 1;
+  }
+
   Pipeline::Place source_of(int holding) const {
     return {pipeline_.source_of(holding), pipeline_.holdings.at[holding].first_age};
   }
@@ -83,8 +90,7 @@ class Exchange {
       if (parcels.at[index].phase == phase) deliver(index, wanted, distance);
     while (wanted.size > 0) {
       const Type type = pipeline_.type_of(wanted.at[0]);
-      const auto count = static_cast<int>(
-          std::bit_floor(static_cast<unsigned>(least(size_of(type) == 8 ? 1 : max_cells, wanted.size))));
+      const auto count = static_cast<int>(std::bit_floor(static_cast<unsigned>(least(most_cells(type), wanted.size))));
       Parcel parcel{phase, type, count, {}, 0};
       for (int i = 0; i < count; ++i) parcel.cells[i] = source_of(wanted.at[i]);
       parcels.push(parcel);

@@ -71,12 +71,13 @@ class CpuPlanner {
     for (int field = 0; field < model.fields.size; ++field)
       cell_bytes_ += buffer_count(model, field) * model.fields.at[field].element_size;
     const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.cache;
-    const double bytes_per_cycle = is_cached ? 16 : 4;
+
     read_cycles_ = weight.bytes_read / bytes_per_cycle;
     write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
     const double cells = static_cast<double>(model.region.size()),
                  rows = cells / static_cast<double>(model.region.extent(last_axis));
-    const double sweep = cells * std::max(cell_cycles_, read_cycles_ + write_cycles_) + rows * row_cycles_;
+    const double sweep =
+        cells * std::max(cell_cycles_, (read_cycles_ + write_cycles_) / (is_cached ? 8 : 1)) + rows * row_cycles_;
     best_.cost = std::min(sweep, sweep / limits.threads + barrier_cycles * model.stages.size) +
                  launch_cycles * model.stages.size;
 
@@ -87,7 +88,9 @@ class CpuPlanner {
   const TilePlan& plan() const { return best_; }
 
  private:
-  static constexpr double launch_cycles = 1500, barrier_cycles = 6000;
+  static constexpr double bytes_per_cycle = 4;  ///< From beyond a core's own cache.
+  static constexpr double launch_cycles = 1500, barrier_cycles = 12'000;
+  static constexpr double level_cycles = 2500;  ///< To lay out a level: once for the pass, and once in each tile.
 
   STREAMLIB_COLD void try_depth(int depth) {
     const List<Reach> margins = find_margins(model_, depth);
@@ -98,7 +101,7 @@ class CpuPlanner {
     try_spans(plan, last_axis, cell_bytes_);
     if (model_.rank == 1) return;
     plan.streams = true;
-    plan.band = model_.rank == 2 ? 4 : 1;
+    plan.band = model_.rank == 2 ? 6 : 1;
     try_spans(plan, last_axis,
               cell_bytes_ * static_cast<std::int64_t>(
                                 std::bit_ceil(static_cast<std::uint64_t>(lags.at[lags.size - 1] + plan.band))));
@@ -106,12 +109,13 @@ class CpuPlanner {
 
   /// Cuts each axis into 1, 2, 3, 4, 6... tiles. `bytes` is what the axes so far take in cache.
   STREAMLIB_COLD void try_spans(TilePlan plan, int axis, std::int64_t bytes) {
-    if (bytes > limits_.cache * 5 / 8) return;
+    // Short rows in 2-D stay in the first cache from one level to the next. Planes need all the room there is.
+    if (bytes > (model_.rank == 3 ? limits_.cache * 3 / 4 : least(limits_.cache * 5 / 8, 640 << 10))) return;
     if (axis < first_axis(model_.rank)) return consider(plan);
     if (plan.streams && axis == first_axis(model_.rank)) {
       plan.counts[axis] = 1;
       const std::int64_t across = product(plan.counts);
-      for (const int rounds : {1, 2, 4}) {
+      for (const int rounds : {1, 2, 4, 8}) {
         plan.cut_strips(model_, most(1, round_up(across, limits_.threads) * rounds / across), needed_);
         consider(plan);
       }
@@ -142,9 +146,12 @@ class CpuPlanner {
     const double copies = loaded * read_cycles_ + own * write_cycles_ +
                           400.0 * model_.fields.size * loaded / static_cast<double>(plan.size[last_axis]) / 4;
     const double tile = computed * cell_cycles_ + rows * row_cycles_ + (copies + launch_cycles) / plan.depth +
-                        (plan.is_resident() ? 0 : 200);
-    plan.cost =
-        static_cast<double>(divide_up(tiles, limits_.threads)) * tile + (tiles > 1 ? barrier_cycles / plan.depth : 0);
+                        (plan.is_resident() ? 0 : level_cycles * model_.stages.size);
+    plan.cost = static_cast<double>(divide_up(tiles, limits_.threads)) * tile;
+    // Threads seldom run equally fast, and the others wait for the last tile.
+    if (tiles > 1)
+      plan.cost +=
+          (limits_.threads > 1 ? tile / 4 : 0) + barrier_cycles / plan.depth + level_cycles * model_.stages.size;
     if (plan.cost < best_.cost) best_ = plan;
   }
 

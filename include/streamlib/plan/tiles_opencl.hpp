@@ -44,7 +44,7 @@ class OpenclPlanner {
     const auto try_all = [this](bool streams, Shapes groups, Shapes patches) {
       for (const Axes& items : groups)
         for (const Axes& patch : patches)
-          if (product(items) > 0 && product(items) <= limits_.max_group_size)
+          if (product(items) <= limits_.max_group_size)
             streams ? try_sliding(items, patch) : try_standing(items, patch);
     };
     if (model.rank == 1) {
@@ -56,7 +56,7 @@ class OpenclPlanner {
       try_all(true, {{1, 1, 1, 64}, {1, 1, 1, 128}}, {{1, 1, 1, 1}, {1, 1, 1, 2}, {1, 1, 1, 4}});
     } else {
       try_all(false, {{1, 4, 8, 8}}, {{1, 1, 1, 1}, {1, 2, 1, 1}, {1, 2, 2, 2}, {1, 4, 2, 2}});
-      try_all(true, {{1, 1, least(16, limits_.max_group_size / 16), 16}},
+      try_all(true, {{1, 1, least(16, most(1, limits_.max_group_size / 16)), 16}},
               {{1, 1, 1, 2}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 2, 4}, {1, 1, 3, 4}, {1, 1, 4, 4}});
     }
   }
@@ -74,7 +74,7 @@ class OpenclPlanner {
 
   STREAMLIB_COLD double sweep_cost() const {
     const double cell = std::fmax((weight_.bytes_read + weight_.bytes_written) / ComputeUnit::bytes_per_cycle,
-                                  (arithmetic() + 3.0 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
+                                  (arithmetic() + 3.5 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
     return std::fmax(ComputeUnit::queueing * model_.stages.size,
                      ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
   }
@@ -84,7 +84,7 @@ class OpenclPlanner {
     const Pipeline pipeline(model_, plan);
     const int state = pipeline.registers();
     const double calls = pipeline.patch_size() * (plan.streams ? plan.depth : 1) * plan.unroll;
-    if (state > register_budget_ || calls * (weight_.instructions + 2 * model_.reads.size) > 48 * register_budget_)
+    if (state > register_budget_ || calls * (weight_.instructions + 2 * model_.reads.size) > 32 * register_budget_)
       return {};  // The code must stay quick to build.
     const Exchange exchange(pipeline, product(plan.items));
     plan.exchange_buffers = 2 * exchange.buffer_bytes <= limits_.local_memory ? 2 : 1;
@@ -99,8 +99,9 @@ class OpenclPlanner {
     instructions += 16.0 * pipeline.phases / plan.exchange_buffers;
     if (plan.streams)
       instructions +=
-          12 + state / 3.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
-    const std::int64_t by_registers = ComputeUnit::registers / round_up(40 + state * 13 / 10, 8) *
+          24 + state / 3.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
+    const std::int64_t by_registers = ComputeUnit::registers /
+                                      round_up(30 + state * 5 / 4 + 2 * pipeline.patch_size(), 8) *
                                       static_cast<int>(ComputeUnit::lanes) / product(plan.items);
     return {instructions,
             most(1, least(16, least(by_registers, 4 * limits_.local_memory /
@@ -127,11 +128,13 @@ class OpenclPlanner {
   STREAMLIB_COLD void try_sliding(const Axes& items, const Axes& patch) {
     TilePlan plan;
     plan.streams = true, plan.items = items, plan.patch = patch, plan.unroll = 3;
-    plan.lead = model_.rank == 2 ? 3 : 1;  // About the same bytes in flight.
+
     const int axis = first_axis(model_.rank);
-    for (const int levels_per_barrier : {1, 1 << 10}) {
-      if (levels_per_barrier > 1 && model_.rank == 3) break;  // There a barrier costs less than the registers it saves.
-      plan.levels_per_barrier = levels_per_barrier;
+    for (const bool is_lean : {false, true}) {
+      // A lean plan saves registers: in 2-D by a barrier for each level, and in 3-D, which always has those, by loading
+      // late.
+      plan.levels_per_barrier = is_lean || model_.rank == 3 ? 1 : 1 << 10;
+      plan.lead = is_lean && model_.rank == 3 ? 1 : 3;
       for (plan.depth = 1; plan.depth <= least(16, steps_); plan.depth += plan.depth < 6 ? 1 : 2) {
         const Reach needed = margins(plan.depth);
         const Load load = load_of(plan);
@@ -149,7 +152,11 @@ class OpenclPlanner {
   STREAMLIB_COLD void consider(TilePlan plan, const Load& load, double rounds) {
     const Box span = plan.span(0);
     const auto own = static_cast<double>(product(plan.size)), spanned = static_cast<double>(span.size());
-    const double bytes = weight_.bytes_read * (3 * own + spanned) / 4 + weight_.bytes_written * own;
+    // The cache serves most of a narrow margin. Memory serves short rows badly, and loads that come late.
+    const double margin_misses = std::fmin(1, spanned / own / 6);
+    const double row = static_cast<double>(plan.size[last_axis]) * weight_.widest;
+    const double bytes = (weight_.bytes_read * (own + margin_misses * (spanned - own)) + weight_.bytes_written * own) *
+                         std::fmax(1, 160 / row) * (plan.streams && plan.lead == 1 ? 1.2 : 1);
     // The time for a compute unit to run some groups side by side. Computing hides the wait for memory in part: the
     // more so if tiles slide, and if there are other groups to turn to.
     const auto wave = [&](std::int64_t groups) {
