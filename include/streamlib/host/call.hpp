@@ -28,7 +28,7 @@ struct Argument {
 
   // Set by `check`.
   bool needs_second_buffer = false;  ///< An output whose old elements other instances read.
-  bool needs_snapshot = false;       ///< An input that a scatter writes.
+  bool needs_snapshot = false;       ///< An input that a scatter or an append writes.
   bool shares_storage = false;       ///< With another output.
 };
 
