@@ -169,8 +169,8 @@ class OpenclPlanner {
     };
     const std::int64_t groups = divide_up(product(plan.counts), limits_.compute_units);
     const double stragglers = plan.streams ? wave(least(groups, load.groups)) / 2 : 0;  // Tiles at an edge are slower.
-    const double pass =
-        static_cast<double>(groups / load.groups) * wave(load.groups) + wave(groups % load.groups) + stragglers;
+    const std::int64_t full_waves = groups / load.groups;
+    const double pass = static_cast<double>(full_waves) * wave(load.groups) + wave(groups % load.groups) + stragglers;
     plan.cost = std::fmax(ComputeUnit::queueing, ComputeUnit::start_up + pass) *
                 static_cast<double>(divide_up(steps_, plan.depth)) / static_cast<double>(steps_);
     plan.cost += pass / plan.depth / 64;  // Of plans that the host holds back alike, the lighter.
