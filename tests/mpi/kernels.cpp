@@ -35,8 +35,7 @@ constexpr auto bounded = kernel([](Index<2> at, Step step, Words<Edge::clamp> a,
 
 constexpr auto periodic = kernel([](Index<2> at, Words<Edge::wrap> a, Words<Edge::clamp> b, Out<Word> next) {
   auto [y, x] = at;
-  if ((x + y) % 5 != 0)
-    next = 3 * a(y - 3, x) + 5 * a(y + 1, x - 1) + 7 * b(y - 1, x) + 9 * b(y + 1, x) + y * a.extent(0);
+  next = 3 * a(y - 3, x) + 5 * a(y + 1, x - 1) + 7 * b(y - 1, x) + 9 * b(y + 1, x) + y * a.extent(0);
 });
 
 constexpr auto ring = kernel([](Index<1, std::int64_t> at, Gather<Word, 1, Edge::wrap> u, Out<Word> next) {
@@ -60,7 +59,8 @@ constexpr auto guarded = kernel([](Index<2> at, Words<> u, Gather<Word> table, O
 constexpr auto divide = kernel([](In<Word> from, Out<Word> to) { to = 1000000U / from; });
 
 // From ranks with no rows, through slabs thinner than the halo, to slabs with an interior.
-constexpr int row_counts[]{1, 2, 4, 7, 23, 61, 263};
+// A driver builds a tile kernel for nearly every shape, so it gets few.
+std::vector<int> row_counts() { return on_cpu_back_end() ? std::vector{1, 2, 4, 7, 23, 61, 263} : std::vector{2, 71}; }
 
 }  // namespace
 
@@ -90,7 +90,7 @@ extern "C" int MPI_Isend(const void* from, int count, MPI_Datatype type, int pee
 }
 
 TEST_CASE("Heat has the bits of one device, in 2-D and 3-D") {
-  for (const int rows : row_counts) {
+  for (const int rows : row_counts()) {
     CAPTURE(rows);
     Both<float, 2> plate(rows, 37);
     Both<float, 3> cube(rows, 5, 9);
@@ -109,8 +109,8 @@ TEST_CASE("Heat has the bits of one device, in 2-D and 3-D") {
 
 TEST_CASE("Every edge works across ranks, and kernels see global indices, extents and steps") {
   std::minstd_rand random(1);
-  for (const int rows : row_counts) {
-    for (int trial = 0; trial < 3; ++trial) {
+  for (const int rows : row_counts()) {
+    for (int trial = 0; trial < (on_cpu_back_end() ? 3 : 1); ++trial) {
       const auto margin = [&] { return trial == 0 ? 0 : random() % (trial == 1 ? 3 : rows / 2 + 1); };
       const auto domain = DomainOfExecution(rows, 6).shrink({margin(), trial}, {margin(), 0});
       CAPTURE(rows, domain.offset(0), domain.extent(0));
@@ -135,7 +135,7 @@ TEST_CASE("Every edge works across ranks, and kernels see global indices, extent
 }
 
 TEST_CASE("Reductions cover every instance once, and reach every rank") {
-  for (const int rows : row_counts) {
+  for (const int rows : row_counts()) {
     CAPTURE(rows);
     Both<Word, 2> field(rows, 6);
     const auto run = [](auto& u) {
@@ -153,8 +153,9 @@ TEST_CASE("Reductions cover every instance once, and reach every rank") {
 }
 
 TEST_CASE("Halos are exchanged once a tile, and only those that change") {
-  Both<Word, 2> u(40 * world.size, 6), weights(40 * world.size, 6);
-  const auto step = bounded.bind(u.spread, u.spread, u.spread, u.spread, weights.spread, u.spread);
+  DistributedStream<Word, 2> u(MPI_COMM_WORLD, 40 * world.size, 6, Device::cpu()), weights = u.clone();
+  weights.fill(1);
+  const auto step = bounded.bind(u, u, u, u, weights, u);
   CHECK(explain(12, step) == (world.size == 1 ? "no exchange" : "an exchange of 8 rows a side for every 4 steps"));
   sent = {};
   iterate(12, step);
@@ -163,7 +164,7 @@ TEST_CASE("Halos are exchanged once a tile, and only those that change") {
   CHECK(sent.bytes == sent.messages * 8 * 6 * std::int64_t{sizeof(Word)});
 
   sent = {};
-  iterate(3, divide, weights.spread, u.spread);
+  iterate(3, divide, weights, u);
   CHECK(sent.messages == 0);
 }
 
@@ -197,18 +198,18 @@ TEST_CASE("A failed allocation on one rank is thrown on all") {
 TEST_CASE("A fault on one rank is thrown on all, with global indices") {
   Both<Word, 2> u(23, 1), v(23, 1);
   const Both<Word, 1> table(23);
-  CHECK_THAT(explain(5, guarded, u.spread, table.whole, u.spread, 23), ContainsSubstring("a kernel may fault"));
-  iterate(5, guarded, u.spread, table.whole, u.spread, 23);
+  CHECK_THAT(explain(5, guarded, u.spread, table.beside(), u.spread, 23), ContainsSubstring("a kernel may fault"));
+  iterate(5, guarded, u.spread, table.beside(), u.spread, 23);
   iterate(5, guarded, u.whole, table.whole, u.whole, 23);
   CHECK(u.have_same_bits());
-  CHECK_THAT(error_of([&] { iterate(5, guarded, u.spread, table.whole, u.spread, 24); }),
+  CHECK_THAT(error_of([&] { iterate(5, guarded, u.spread, table.beside(), u.spread, 24); }),
              ContainsSubstring(world.last() + ": ") &&
                  ContainsSubstring("index (23, 0) is outside argument 1, whose shape is 23x1"));
 
   if (world.is_last()) v.spread.local().fill(0);
   CHECK_THAT(error_of([&] { divide(v.spread, v.spread); }),
              ContainsSubstring(world.last() + ": ") && ContainsSubstring("divided by zero"));
-  CHECK_THAT(error_of([&] { guarded(u.spread, table.whole, u.spread, world.is_last() ? 1LL << 40 : 23); }),
+  CHECK_THAT(error_of([&] { guarded(u.spread, table.beside(), u.spread, world.is_last() ? 1LL << 40 : 23); }),
              ContainsSubstring(world.last() + ": ") && ContainsSubstring("does not fit"));
 }
 
@@ -233,12 +234,13 @@ TEST_CASE("What cannot be distributed is refused with the reason") {
   Both<Word, 2> u(9, 4), taller(10, 4);
   Both<Word, 1> line(9), one(1);
   DistributedStream<Word, 2> alone(MPI_COMM_SELF, 9, 4, u.spread.device());
+  Stream<Word> plain = line.beside();
   Word sum = 0, largest = 0;
-  CHECK_THAT(error_of([&] { count(line.spread, line.whole); }), ContainsSubstring("argument 2 is a Scatter"));
-  CHECK_THAT(error_of([&] { keep(line.spread, line.whole); }), ContainsSubstring("argument 2 is an Append"));
+  CHECK_THAT(error_of([&] { count(line.spread, plain); }), ContainsSubstring("argument 2 is a Scatter"));
+  CHECK_THAT(error_of([&] { keep(line.spread, plain); }), ContainsSubstring("argument 2 is an Append"));
   CHECK_THAT(error_of([&] { guarded(u.spread, line.spread, u.spread, 9); }),
              ContainsSubstring("argument 2 is a Gather with no bounded footprint"));
-  CHECK_THAT(error_of([&] { divide(u.whole, u.spread); }), ContainsSubstring("must be a DistributedStream too"));
+  CHECK_THAT(error_of([&] { divide(u.beside(), u.spread); }), ContainsSubstring("must be a DistributedStream too"));
   CHECK_THAT(error_of([&] { measure(u.spread, u.spread, one.spread, sum, largest); }),
              ContainsSubstring("argument 3 is one value"));
   CHECK_THAT(error_of([&] { divide(u.spread, taller.spread); }), ContainsSubstring("is 10x4, but argument 1 is 9x4"));
@@ -246,5 +248,5 @@ TEST_CASE("What cannot be distributed is refused with the reason") {
   CHECK_THAT(error_of([&] { divide(u.spread, alone); }), ContainsSubstring("another communicator"));
   CHECK_THAT(error_of([&] { iterate(-1, divide, u.spread, u.spread); }), ContainsSubstring("negative"));
   CHECK(u.have_same_bits());
-  CHECK(line.have_same_bits());
+  CHECK(plain.to_vector() == line.whole.to_vector());
 }

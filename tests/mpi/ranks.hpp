@@ -22,18 +22,25 @@ struct World {
 };
 inline const World world;
 
-/// The same random numbers as a distributed stream, and as a stream that each rank has whole.
+/// The same random numbers as a distributed stream, and as a stream that each rank has whole, on its CPU.
 template <class T, int Dim>
 struct Both {
   DistributedStream<T, Dim> spread;
   Stream<T, Dim> whole;
 
-  explicit Both(auto... extents) : spread(MPI_COMM_WORLD, extents...), whole(extents..., spread.device()) {
+  explicit Both(auto... extents) : spread(MPI_COMM_WORLD, extents...), whole(extents..., Device::cpu()) {
     static std::minstd_rand random;
     std::vector<T> elements(whole.size());
     for (T& element : elements) element = static_cast<T>(random() % 1000 + 1);
     whole.copy_from(elements);
     spread.scatter_from(0, elements);
+  }
+
+  /// The whole stream, on the device of the distributed one.
+  Stream<T, Dim> beside() const {
+    Stream<T, Dim> moved(detail::Region::allocate(spread.device().backend(), whole.region().extents, Dim, sizeof(T)));
+    copy(whole, moved);
+    return moved;
   }
 
   bool have_same_bits() const {
