@@ -112,6 +112,21 @@ TEST_CASE("the heat equation equals the plain loop, at any size and step count")
   CHECK(u.to_vector() == want);
 }
 
+TEST_CASE("a store that only some cells make leaves the others alone, inside the grid too") {
+  constexpr auto speckle = kernel([](Index<2> at, Gather<int, 2, Edge::wrap> u, Out<int> next) {
+    auto [y, x] = at;
+    if ((x + y) % 5 != 0) next = 3 * u(y - 3, x) + 5 * u(y + 1, x - 1) + y;
+  });
+  const int form = GENERATE(0, 2);
+  Dice dice(1);
+  Stream<int, 2> tiled = random_field<int>(1, 23, 6), single = tiled.clone(), planned = tiled.clone();
+  run_in_small_tiles(6, step_of(speckle.bind(tiled, tiled)), form, dice);
+  iterate(6, speckle, planned, planned);
+  for (int step = 0; step < 6; ++step) speckle(single, single);
+  CHECK(tiled.to_vector() == single.to_vector());
+  CHECK(planned.to_vector() == single.to_vector());
+}
+
 TEST_CASE("a reduction is of the last step") {
   constexpr auto relax = kernel([](Index<1> i, Gather<int, 1, Edge::zero> u, Out<int> next, Reduction<int> total) {
     next = u[i - 1] + 1;

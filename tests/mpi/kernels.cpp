@@ -35,7 +35,8 @@ constexpr auto bounded = kernel([](Index<2> at, Step step, Words<Edge::clamp> a,
 
 constexpr auto periodic = kernel([](Index<2> at, Words<Edge::wrap> a, Words<Edge::clamp> b, Out<Word> next) {
   auto [y, x] = at;
-  next = 3 * a(y - 3, x) + 5 * a(y + 1, x - 1) + 7 * b(y - 1, x) + 9 * b(y + 1, x) + y * a.extent(0);
+  if ((x + y) % 5 != 0)
+    next = 3 * a(y - 3, x) + 5 * a(y + 1, x - 1) + 7 * b(y - 1, x) + 9 * b(y + 1, x) + y * a.extent(0);
 });
 
 constexpr auto ring = kernel([](Index<1, std::int64_t> at, Gather<Word, 1, Edge::wrap> u, Out<Word> next) {

@@ -229,6 +229,15 @@ class TileWriter {
     }
   }
 
+  /// Ends code in which work-items may part ways, before a branch that leads to barriers. PoCL copies such a branch
+  /// into each of the ways, and then sends all work-items the way of the first.
+  STREAMLIB_COLD void rejoin() {
+    if (exchange_.parcels.size == 0) return;
+    code_.line("#ifdef POCL_DEVICE_ADDRESS_BITS");
+    code_.line("barrier(CLK_LOCAL_MEM_FENCE);");
+    code_.line("#endif");
+  }
+
   STREAMLIB_COLD void run_phases(bool is_interior) {
     for (int phase = 0; phase < pipeline_.phases; ++phase) {
       exchange(phase);
@@ -246,6 +255,7 @@ class TileWriter {
     for (int level = 0; level < pipeline_.levels.size; ++level) declare_plane(level, pipeline_.levels.at[level].lag);
     run_phases(is_interior);
     transfer_all(true);
+    rejoin();
     for (int i = 0; i <= lead_ + lag_ && model_.periods[first()] != 0; ++i)
       code_.line("plane$0 = plane$0 + 1 == period_$1 ? 0 : plane$0 + 1;", {i, axis_names[first()]});
     for (int i = 0; i < pipeline_.holdings.size; ++i)
@@ -264,6 +274,7 @@ class TileWriter {
     if (shape_.has_edges(first()))  // Rounds that only fill or drain the pipeline may compute anything.
       code_.line("is_interior &= tile_$0 >= interior_begin_$0 & own_end_$0 + $1 <= interior_end_$0;",
                  {axis_names[first()], plan_.margin.above[first()]});
+    rejoin();
     for (const bool is_interior : {true, false}) {
       code_.line(is_interior ? "if (is_interior) {" : "} else {");
       code_.line("#pragma unroll 1");
@@ -277,6 +288,7 @@ class TileWriter {
   STREAMLIB_COLD void stand() {
     transfer_all(false);
     const int cells = pipeline_.patch_size();
+    rejoin();
     for (const bool is_interior : {true, false}) {
       code_.line(is_interior ? "if (is_interior) {" : "} else {");
       code_.line("#pragma unroll 1");
@@ -286,6 +298,7 @@ class TileWriter {
       code_.line("const int round = from + i;");
       code_.line("if (round >= steps) break;");
       run_phases(is_interior);
+      rejoin();
       for (int track = 0; track < model_.tracks.size; ++track)
         for (int i = 0; i < cells && model_.tracks.at[track].changes; ++i)
           code_.line("$0 = $1;",
