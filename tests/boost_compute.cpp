@@ -90,7 +90,7 @@ TEST_CASE("boost_compute.hpp: sort_by_key is stable, and moves any element") {
     sort_by_key(first_keys, numbers);
     sort_by_key(second_keys, vectors);
 
-    std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return keys[a] < keys[b]; });
+    std::sort(order.begin(), order.end(), [&](int a, int b) { return std::pair(keys[a], a) < std::pair(keys[b], b); });
     for (int i = 0; i < count; ++i) pairs[i] = {order[i], -order[i]};
     CHECK(numbers.to_vector() == order);
     CHECK(vectors.to_vector() == pairs);

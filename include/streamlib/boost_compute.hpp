@@ -115,11 +115,18 @@ void sort_pairs(const Region& keys, const Region& values) {
   }
   K* const key = static_cast<K*>(keys.placement().memory);
   V* const value = static_cast<V*>(values.placement().memory);
-  std::vector<std::pair<K, V>> pairs(keys.size());
-  for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = {key[i], value[i]};
-  std::stable_sort(pairs.begin(), pairs.end(),
-                   [](const auto& a, const auto& b) { return sorts_before(a.first, b.first); });
-  for (std::size_t i = 0; i < pairs.size(); ++i) std::tie(key[i], value[i]) = pairs[i];
+  // Positions break ties, since std::stable_sort of libstdc++ 12 draws a warning from Clang 19.
+  struct Entry {
+    K key;
+    V value;
+    std::size_t position;
+  };
+  std::vector<Entry> entries(keys.size());
+  for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = {key[i], value[i], i};
+  std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
+    return sorts_before(a.key, b.key) || (!sorts_before(b.key, a.key) && a.position < b.position);
+  });
+  for (std::size_t i = 0; i < entries.size(); ++i) key[i] = entries[i].key, value[i] = entries[i].value;
 }
 
 template <class S>
