@@ -291,12 +291,10 @@ class TileWriter {
     rejoin();
     for (const bool is_interior : {true, false}) {
       code_.line(is_interior ? "if (is_interior) {" : "} else {");
-      code_.line("#pragma unroll 1");
-      code_.line("for (int from = 0; from < steps; from += $0) {", {plan_.unroll});
-      code_.line("#pragma unroll");
-      code_.line("for (int i = 0; i < $0; ++i) {", {plan_.unroll});
-      code_.line("const int round = from + i;");
-      code_.line("if (round >= steps) break;");
+      code_.line("#ifndef __AMDGCN__");  // Its compiler unrolls no loop of unknown length around a barrier, and warns.
+      code_.line("#pragma unroll $0", {plan_.unroll});
+      code_.line("#endif");
+      code_.line("for (int round = 0; round < steps; ++round) {");
       run_phases(is_interior);
       rejoin();
       for (int track = 0; track < model_.tracks.size; ++track)
@@ -304,7 +302,6 @@ class TileWriter {
           code_.line("$0 = $1;",
                      {register_name({track * cells + i, 0}),
                       register_name({pipeline_.version_before(pipeline_.levels.size, track) * cells + i, 0})});
-      code_.line("}");
       code_.line("}");
     }
     code_.line("}");
