@@ -48,6 +48,7 @@ class DistributedStream {
   explicit DistributedStream(Slab slab) : slab_(std::move(slab)) { slab_.number = ++slab_.group->streams_made; }
 
   /// Leaves `other` empty.
+  // NOLINTNEXTLINE(performance-move-constructor-init): `other` keeps its communicator.
   DistributedStream(DistributedStream&& other) noexcept : slab_(other.slab_) {
     const int slowest = detail::first_axis(Dim);
     other.slab_.extents[slowest] = other.slab_.region.extents[slowest] = 0;
