@@ -58,6 +58,9 @@ inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dic
       plan.items[axis] = model.rank == 1 ? 32 : 8;
     }
   }
+  // As the planner's do, these plans must fit a GPU's registers.
+  while (!on_cpu_back_end() && plan.patch[last_axis] > 1 && Pipeline(model, plan).registers() > 64)
+    plan.patch[last_axis] /= 2, plan.items[last_axis] *= 2;
   while (!on_cpu_back_end() &&
          !cover_with_groups(plan, model, find_margins(model, plan.depth).at[plan.depth * model.stages.size]))
     --plan.depth;

@@ -110,7 +110,21 @@ class OpenclPlanner {
 
   STREAMLIB_COLD Reach margins(int depth) const { return find_margins(model_, depth).at[depth * model_.stages.size]; }
 
+  /// The tests that one cell makes to find what lies past an edge.
+  STREAMLIB_COLD std::int64_t edge_tests() const {
+    std::int64_t tests = 0;
+    model_.for_each(Op::tap, [&](int stage, const Node& tap) {
+      for (int axis = 0; axis < max_rank; ++axis) {
+        const Edge edge = model_.edge_met(stage, tap, axis);
+        if (edge != Edge::fault && edge != Edge::wrap) tests += std::abs(tap_offset(tap)[axis]);
+      }
+    });
+    return tests;
+  }
+
   STREAMLIB_COLD void try_standing(const Axes& items, const Axes& patch) {
+    // Their results are kept through all steps, on AMD's cards in scalar registers, of which there are few.
+    if (product(patch) * edge_tests() > 32) return;
     TilePlan plan;
     plan.items = items, plan.patch = patch, plan.unroll = 2;
     const Load load = load_of(plan);
