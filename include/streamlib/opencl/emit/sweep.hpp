@@ -1,5 +1,8 @@
 #pragma once
 
+#include <span>
+#include <string_view>
+
 #include <streamlib/opencl/emit/instance.hpp>
 #include <streamlib/plan/sweep.hpp>
 
@@ -280,6 +283,16 @@ class SweepWriter {
   InstanceWriter instance_;
   List<Binding> bindings_;
   Text code_;
+};
+
+struct Sweep;
+
+/// A sweep kernel as constants.
+struct SweepCode {
+  std::string_view source;
+  std::span<const Binding> bindings;
+  int unroll = 1;
+  void (*launcher)(const Sweep&) = nullptr;
 };
 
 }  // namespace streamlib::detail::opencl

@@ -9,14 +9,6 @@ namespace streamlib::detail::opencl {
 
 struct Sweep;
 
-/// A sweep kernel as constants.
-struct SweepCode {
-  std::string_view source;
-  std::span<const Binding> bindings;
-  int unroll = 1;
-  void (*launcher)(const Sweep&) = nullptr;
-};
-
 inline Variant sweep_variant(const Program& program, const Launch& launch, const DeviceLimits& limits) {
   Variant variant{sweep_group_size(limits), fits_int(launch.domain, dense_strides(launch.domain.extents())) ? 0 : 1};
   variant.has_aliases = launch.has_aliases ? 1 : 0;
