@@ -66,7 +66,6 @@ if(STREAMLIB_WITH_MPI)
   add_executable(mpi_heat_benchmark mpi.cpp)
   target_link_libraries(mpi_heat_benchmark PRIVATE bench_harness streamlib::mpi)
   target_compile_options(mpi_heat_benchmark PRIVATE -ffp-contract=off)  # The peer's bits must match.
-  target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)  # As the manual builds a program.
   add_dependencies(benchmarks mpi_heat_benchmark)
 endif()
 
