@@ -42,7 +42,7 @@ inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dic
   TilePlan plan;
   plan.streams = model.rank > 1 && form % 3 != 2;
   plan.depth = plan.streams && !on_cpu_back_end() ? 2 + form % 2 : dice(1, 4);
-  plan.band = dice(1, 3);
+  plan.band = dice(1, 9);
   plan.levels_per_barrier = form % 2 == 0 ? 8 : 1;
   plan.exchange_buffers = 1 + form % 2;
   const List<Reach> margins = find_margins(model, plan.depth);

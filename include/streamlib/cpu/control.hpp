@@ -47,6 +47,14 @@ struct Statements {
   }
 };
 
+template <class Holder>
+struct Invariants {
+  static constexpr void pick(List<int>& ids) {
+    for (int id = 0; id < Holder::program.size; ++id)
+      if (is_invariant(Holder::program.nodes[id].op)) ids.push(id);
+  }
+};
+
 /// The nodes of one operation that stand in a row from `from`.
 template <class Holder, Op op, int from>
 struct Adjacent {

@@ -28,12 +28,6 @@ class Expansion {
     return !program.traits.has_loops && program.size <= 40 + 24 * accesses;
   }();
 
-  struct Invariants {
-    static constexpr void pick(List<int>& ids) {
-      for (int id = 0; id < program.size; ++id)
-        if (is_invariant(program.nodes[id].op)) ids.push(id);
-    }
-  };
   struct Accumulators {
     static constexpr void pick(List<int>& ids) {
       for (int id = 0; id < program.size; ++id)
@@ -59,7 +53,7 @@ class Expansion {
   STREAMLIB_INLINE static std::byte* advance(const F& frame, std::byte* from) {
     constexpr RowKey key = L::rows.keys[row];
     static constexpr const Parameter& parameter = program.parameters[key.argument];
-    constexpr std::int64_t offset = tap_offset(instruction(Op::tap, Type::none, 0, 0, 0, key.offset))[axis];
+    constexpr std::int64_t offset = key.axes()[axis];
     const Access& access = frame.task->arguments[key.argument];
     std::int64_t index = frame.index[axis] + offset;
     if constexpr (!has_axis(axis)) {
@@ -175,7 +169,7 @@ class Expansion {
 
   STREAMLIB_OPTIMIZED static void run(const Task& task, const Box& box, Outcome& outcome) {
     run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{},
-            std::make_integer_sequence<int, program.parameter_count>{}, typename Picked<Invariants>::type{},
+            std::make_integer_sequence<int, program.parameter_count>{}, typename Picked<Invariants<Holder>>::type{},
             typename Picked<Accumulators>::type{});
   }
 

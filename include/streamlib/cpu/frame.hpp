@@ -7,6 +7,7 @@
 #include <streamlib/cpu/pushes.hpp>
 #include <streamlib/cpu/rows.hpp>
 #include <streamlib/ir/evaluate.hpp>
+#include <streamlib/plan/strips.hpp>
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
@@ -30,6 +31,16 @@ struct Layout {
   static constexpr RowTable<program.size> rows{program};
   static constexpr int lanes = STREAMLIB_REGISTER_BYTES / allocation.lane_size;
   static constexpr LaneSet all_lanes = (1U << lanes) - 1;
+  static constexpr bool is_strip = requires { Holder::shape; };
+
+  /// Whether a strip keeps the vectors around its own in registers, for this row.
+  static constexpr bool slides(int row) {
+    if constexpr (is_strip)
+      for (const Node& node : program)
+        if (can_slide(program, node, lanes, STREAMLIB_REGISTER_BYTES) && rows.find(node) == row)
+          return Holder::shape.slides;
+    return false;
+  }
 
   using Mask = Vector<SignedOfSize<allocation.lane_size>, lanes>;
   template <Type type>
@@ -83,6 +94,13 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   Window windows[program.parameter_count + 1];        ///< Of the indexed arguments.
   LaneSet faulted;
   bool has_given_up;
+
+  // Of a strip.
+  const Box* box;
+  bool is_partial;  ///< Some lanes lie outside the box.
+  struct {
+    Mask before, here, after;
+  } passing[L::is_strip ? L::rows.size + 1 : 1];  ///< The bits of three vectors of each row that slides.
 
   template <Type type, Spread spread, int slot>
   STREAMLIB_INLINE auto& slot_at() {

@@ -110,6 +110,7 @@ STREAMLIB_INLINE V blend(Mask mask, V yes, V no) {
 
 /// Hides where a value came from, so that the compiler cannot contract a product into a later sum.
 template <class V>
+  requires(std::is_floating_point_v<V> || sizeof(V) >= 8)
 STREAMLIB_INLINE V opaque(V value) {
 #if defined(__SSE2__)
   if constexpr (sizeof(V) == 8 && !std::is_floating_point_v<V>)
@@ -122,6 +123,10 @@ STREAMLIB_INLINE V opaque(V value) {
   asm("" : "+m"(value));
 #endif
   return value;
+}
+template <class V>
+STREAMLIB_INLINE V opaque(V few_narrow_integers) {
+  return few_narrow_integers;
 }
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

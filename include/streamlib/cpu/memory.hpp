@@ -27,7 +27,14 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
   constexpr std::int64_t slack_after = parameter.taps.end[last_axis] - 1 - dx;
   using V = typename L::template Stored<node.type>;
   const std::int64_t x = frame.index[last_axis] + dx;
-  if constexpr (mode.is_interior) {
+  if constexpr (L::slides(row) && dx >= -L::lanes && dx <= L::lanes) {
+    const auto& [before, here, after] = frame.passing[row];
+    frame.template at<id>() = V(dx < 0 ? shifted<(dx < 0 ? L::lanes + dx : 0)>(before, here, AllLanes<V>{})
+                                       : shifted<(dx < 0 ? 0 : dx)>(here, after, AllLanes<V>{}));
+  } else if constexpr (L::is_strip) {
+    // Or else the compiler would load it again for each row that uses it.
+    frame.template set_from_stored<id>(opaque(load<V, size, node.field>(frame.rows[row] + x * size)));
+  } else if constexpr (mode.is_interior) {
     frame.template set_from_stored<id>(load<V, size, node.field>(frame.rows[row] + x * size));
   } else if (frame.excess_before <= slack_before && frame.excess_after <= slack_after) {
     const std::int64_t stride = frame.strides[node.argument];
@@ -44,16 +51,29 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
   }
 }
 
+/// The lanes of a strip's vector that lie in its box.
+template <class Holder, class Mask = typename Layout<Holder>::Mask>
+STREAMLIB_INLINE Mask live_lanes(const Frame<Holder>& frame) {
+  const std::int64_t x = frame.index[last_axis];
+  return (lane_numbers<Mask> >= static_cast<LaneOf<Mask>>(frame.box->begin[last_axis] - x)) &
+         (lane_numbers<Mask> < static_cast<LaneOf<Mask>>(frame.box->end[last_axis] - x));
+}
+
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_store(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
   static constexpr const Node& node = Holder::program.nodes[id];
   constexpr int size = Holder::program.parameters[node.argument].element_size, row = L::rows.find(node);
   using V = typename L::template Stored<node.type>;
-  const V value = frame.template stored<node.in[0]>();
+  V value = frame.template stored<node.in[0]>();
   const std::int64_t stride = mode.is_interior ? size : frame.strides[node.argument];
   std::byte* to = frame.rows[row] + frame.index[last_axis] * stride;
-  if constexpr (!mode.is_masked)
+  if constexpr (L::is_strip) {
+    // The row is this thread's alone, and the next step's loads need not wait for a whole store as for a masked one.
+    if (mode.is_masked || frame.is_partial) [[unlikely]]
+      value = opaque(blend(mask & live_lanes(frame), value, load<V, size, node.field>(to)));
+    store<V, size, node.field>(to, value);
+  } else if constexpr (!mode.is_masked)
     store<V, size, node.field>(to, value);
   else
     store_some<V, size>(to + node.field, stride, value, lanes_of(mask));

@@ -11,6 +11,7 @@ struct RowKey {
   int argument;
   std::uint64_t offset;  ///< Packed as a tap's is.
 
+  constexpr Axes axes() const { return tap_offset(instruction(Op::tap, Type::none, 0, 0, 0, offset)); }
   friend constexpr bool operator==(const RowKey&, const RowKey&) = default;
 };
 

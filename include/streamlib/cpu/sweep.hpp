@@ -71,6 +71,9 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
   const std::int64_t wave =
       appends ? least(chunks.count(), std::int64_t{threads} * (has_loops ? 1024 : 16)) : chunks.count();
 
+  bool crosses_planes = false;
+  for (int i = 0; i < program.parameter_count; ++i) crosses_planes |= program.parameters[i].taps.extent(1) > 1;
+
   std::vector<Access> accesses(program.parameter_count);
   for (int i = 0; i < program.parameter_count; ++i) accesses[i] = access_to(program.parameters[i], launch.arguments[i]);
   std::conditional_t<scatters, ThreadBins, Absent> bins(program, launch, accesses, threads);
@@ -80,7 +83,7 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
 
   for (std::int64_t first = 0; first < chunks.count(); first += wave) {
     const auto run = [&](std::int64_t in_wave, int thread) {
-      const std::int64_t chunk = first + in_wave;
+      const std::int64_t chunk = !appends && crosses_planes ? chunks.across_planes(in_wave) : first + in_wave;
       Outcome outcome;
       if constexpr (reduces) outcome.totals = &totals[chunk * code.accumulators.size()];
       if constexpr (appends) outcome.pushed = pushes.of(in_wave);

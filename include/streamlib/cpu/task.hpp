@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include <streamlib/cpu/lookahead.hpp>
 #include <streamlib/plan/launch.hpp>
 
 // What an expanded kernel is called with. None of it depends on the instruction set.
@@ -79,6 +80,13 @@ struct Accumulator {
   int field;
   int size;
   std::uint64_t (*fold)(std::uint64_t, std::uint64_t);
+};
+
+/// A kernel for the buffers of a time tile. It takes a box that meets no edge, and an index at which its vectors
+/// start. It leaves the rows that do not fill a strip of `height`.
+struct StripCode {
+  void (*run)(const Task& task, const Box& box, std::int64_t aligned, Lookahead& lookahead) = nullptr;
+  int height = 0;
 };
 
 /// A kernel, expanded for this CPU.

@@ -28,8 +28,8 @@ STREAMLIB_COLD inline void lay_out_buffers(TileContext& context) {
   const TilePlan& plan = context.plan;
   Axes extents = plan.span(0).extents();
   if (plan.streams)
-    extents[first_axis(context.model.rank)] = context.ring_rows = static_cast<std::int64_t>(
-        std::bit_ceil(static_cast<std::uint64_t>(context.lags.at[context.lags.size - 1] + plan.band)));
+    extents[first_axis(context.model.rank)] = context.ring_rows =
+        ring_rows(context.lags.at[context.lags.size - 1], plan.band);
   if (extents[last_axis] % (4 * cpu_row_alignment) == 0)
     extents[last_axis] += cpu_row_alignment;  // Spreads rows over cache sets.
   context.strides = dense_strides(extents);
@@ -40,7 +40,7 @@ STREAMLIB_COLD inline void lay_out_buffers(TileContext& context) {
 
 /// Runs one pass. `scratch` is the threads' memory, which the caller keeps from pass to pass.
 STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, const TilePlan& plan,
-                                     const Code* const* codes, const Pass& pass, Memory& scratch) {
+                                     const StageCode* codes, const Pass& pass, Memory& scratch) {
   List<Access> arguments;
   for (int stage = 0; stage < model.stages.size; ++stage) {
     const Program& program = *model.stages.at[stage].program;
@@ -64,7 +64,8 @@ STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, c
   std::mutex mutex;
   parallel_for(tiles, Load::uneven, [&](std::int64_t index, int thread) {
     List<Outcome> outcomes(model.stages.size, {});
-    Tile(context, index, static_cast<std::byte*>(scratch.handle()) + thread * bytes).run(outcomes.at);
+    const TileMoves moves(context, index, static_cast<std::byte*>(scratch.handle()) + thread * bytes);
+    Tile(context, moves, outcomes.at).run();
     for (int stage = 0; stage < outcomes.size; ++stage) {
       if (outcomes.at[stage].fault.is_set == 0) continue;
       const std::lock_guard lock(mutex);

@@ -35,6 +35,7 @@ struct Argument {
 /// A kernel with its arguments.
 struct Call {
   const KernelCode* code = nullptr;
+  cpu::StripCode strips;  ///< Made only for a call that is bound for `iterate`.
   Site site{};
   int rank = 1;
   bool has_domain = false;

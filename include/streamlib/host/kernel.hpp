@@ -3,7 +3,7 @@
 #include <string_view>
 #include <utility>
 
-#include <streamlib/cpu/expansion.hpp>
+#include <streamlib/cpu/strips.hpp>
 #include <streamlib/host/arguments.hpp>
 #include <streamlib/host/launch.hpp>
 #include <streamlib/trace/compile.hpp>
@@ -123,7 +123,10 @@ class Kernel {
   void operator()(A&&... arguments) const {
     static_assert(!Compiled::program.traits.has_step,
                   "streamlib: a kernel with a Step runs only under iterate. Write iterate(Steps{first, 1}, k, ...)");
-    launch(bind(std::forward<A>(arguments)...).call);
+    if constexpr ((detail::Distributed<A> || ...))
+      launch(bind(std::forward<A>(arguments)...).call);
+    else
+      launch(call_with(std::forward<A>(arguments)...));
   }
 
   /// In another kernel: runs the body for that kernel's instance.
@@ -134,15 +137,12 @@ class Kernel {
   }
 
   /// Checks the arguments, and keeps them for `iterate`.
-  template <int Dim, class... A>
-    requires(!detail::Distributed<A> && ...)
-  Bound bind(DomainOfExecution<Dim> domain, A&&... arguments) const {
-    return bind_all<Dim>(&domain.box(), std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
-  }
   template <class... A>
-    requires((!detail::IsDomain<A> && !detail::Distributed<A>) && ...)
+    requires(!detail::Distributed<A> && ...)
   Bound bind(A&&... arguments) const {
-    return bind_all<0>(nullptr, std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
+    Bound bound{call_with(std::forward<A>(arguments)...)};
+    bound.call.strips = detail::cpu::strip_code<Compiled>;
+    return bound;
   }
   template <class... A>
     requires(detail::Distributed<A> || ...)
@@ -154,11 +154,21 @@ class Kernel {
   template <std::size_t i>
   using TypeOf = typename Parameters::template TypeOf<i>;
 
+  template <int Dim, class... A>
+  detail::Call call_with(DomainOfExecution<Dim> domain, A&&... arguments) const {
+    return checked_call<Dim>(&domain.box(), std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
+  }
+  template <class... A>
+    requires(!detail::IsDomain<A> && ...)
+  detail::Call call_with(A&&... arguments) const {
+    return checked_call<0>(nullptr, std::index_sequence_for<A...>{}, std::forward<A>(arguments)...);
+  }
+
   template <int domain_rank, std::size_t... i, class... A>
-  Bound bind_all([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>,
-                 [[maybe_unused]] A&&... arguments) const {
+  detail::Call checked_call([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>,
+                            [[maybe_unused]] A&&... arguments) const {
     using namespace detail;
-    Bound bound;
+    Call call;
     if constexpr (sizeof...(A) != Parameters::argument_count) {
       static_assert(never<A...>,
                     "streamlib: wrong number of arguments. Pass an optional domain, then one argument for each "
@@ -180,7 +190,6 @@ class Kernel {
           std::conditional_t<has_device_values,
                              WithDeviceValues<Compiled, (TypeOf<i>::parameter.role == Role::value && StreamLike<A>)...>,
                              Compiled>;
-      Call& call = bound.call;
       call.code = &kernel_code<Compiled, Marked, rank>;
       call.site = site_;
       call.rank = rank;
@@ -189,7 +198,7 @@ class Kernel {
       (add_argument<TypeOf<i>>(call, std::forward<A>(arguments)), ...);
       check(call);
     }
-    return bound;
+    return call;
   }
 
   detail::Site site_;

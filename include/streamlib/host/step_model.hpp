@@ -87,7 +87,7 @@ STREAMLIB_COLD inline const char* model_step(std::span<const Call> calls, StepMo
   bool changes = false;
   for (const Call& call : calls) {
     if (const char* obstacle = kernel_obstacle(call, calls[0])) return obstacle;
-    model.stages.push({&call.program(), call.domain, model.argument_fields.size});
+    model.stages.push({&call.program(), call.domain, model.argument_fields.size, call.strips.height > 0});
     for (int i = 0; i < call.count(); ++i) {
       const Parameter& parameter = call.parameter(i);
       const Region& region = call.arguments[i].region;

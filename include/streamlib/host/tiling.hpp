@@ -1,15 +1,13 @@
 #pragma once
 
-#include <mutex>
 #include <span>
 #include <string>
 #include <vector>
 
-#include <streamlib/cpu/tiles.hpp>
 #include <streamlib/host/launch.hpp>
 #include <streamlib/host/step_model.hpp>
+#include <streamlib/host/tile_plans.hpp>
 #include <streamlib/opencl/launch/tile.hpp>
-#include <streamlib/plan/tiles_opencl.hpp>
 
 namespace streamlib::detail {
 
@@ -29,23 +27,7 @@ class Tiling {
   /// Each `retreat` asks less of the device than the one before.
   STREAMLIB_COLD TilePlan plan(std::int64_t steps, int retreat = 0) const {
     if (obstacle_ != nullptr || steps < 2 || (backend_.is_host && retreat > 0)) return {};
-    // Planning takes longer than a short `iterate` does, and programs repeat theirs.
-    struct Remembered {
-      std::string key;
-      TilePlan plan;
-    };
-    static std::mutex mutex;
-    static auto* const recent = new Remembered[16];
-    static int count = 0;
-    std::string key = plan_key(steps, retreat);
-    const std::lock_guard lock(mutex);
-    for (int i = 0; i < 16; ++i)
-      if (recent[i].key == key) return recent[i].plan;
-    Remembered& entry = recent[count = (count + 1) % 16];
-    entry.plan = backend_.is_host ? CpuPlanner(model_, cpu::cpu_limits(), steps).plan()
-                                  : OpenclPlanner(model_, backend_.limits, steps, retreat).plan();
-    entry.key = std::move(key);
-    return entry.plan;
+    return tile_plans().find(backend_, model_, steps, retreat);
   }
 
   /// Returns how many of the steps it ran: fewer than `count` if memory is short, or the driver refused the plan.
@@ -76,14 +58,27 @@ class Tiling {
       faults.emplace_back(call, launches.at[stage]);
     }
 
+    List<Placement> sides[2];
+    for (int field = 0, changing = 0; field < model_.fields.size; ++field) {
+      const bool changes = !model_.fields.at[field].written.empty();
+      sides[0].push(changes ? buffers[changing].front() : regions_.at[field]->placement());
+      sides[1].push(changes ? buffers[changing++].back() : sides[0].at[field]);
+    }
+    List<cpu::StageCode> codes;
+    List<const opencl::SweepCode*> sweeps;
+    for (const Call& call : calls_) codes.push({&call.code->cpu, call.strips}), sweeps.push(&call.code->sweep);
+
     Memory scratch;
     opencl::TilePass directions[2];
     std::int64_t done = 0;
     try {
       for (int steps = 0, side = 0; done < count; done += steps, side ^= 1) {
         steps = static_cast<int>(least(plan.depth, count - done));
-        run_pass(plan, buffers, {nullptr, nullptr, launches.at, static_cast<int>(first + done), steps}, scratch,
-                 directions[side]);
+        const Pass pass{sides[side].at, sides[side ^ 1].at, launches.at, static_cast<int>(first + done), steps};
+        if (backend_.is_host)
+          cpu::run_tiles(backend_, model_, plan, codes.at, pass, scratch);
+        else
+          directions[side].enqueue(static_cast<OpenclBackend&>(backend_), model_, plan, sweeps.at, pass);
         for (SecondBuffer& buffer : buffers) buffer.flip();
       }
     } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the caller goes on with a smaller plan.
@@ -101,25 +96,6 @@ class Tiling {
     return bytes;
   }
 
-  STREAMLIB_COLD std::string plan_key(std::int64_t steps, int retreat) const {
-    std::string key;
-    const auto add = [&](const auto* items, int count) {
-      key.append(reinterpret_cast<const char*>(items), count * sizeof *items);
-    };
-    const std::int64_t numbers[]{steps,
-                                 retreat,
-                                 model_.rank,
-                                 reinterpret_cast<std::intptr_t>(&backend_),
-                                 cpu::team.size(),
-                                 backend_.limits.max_group_size,
-                                 backend_.limits.local_memory};
-    add(numbers, std::size(numbers));
-    for (const Stage& stage : model_.stages) add(&stage.program, 1), add(&stage.domain, 1);
-    for (const Field& field : model_.fields) add(&field.extents, 1);
-    add(model_.argument_fields.at, model_.argument_fields.size);
-    return key;
-  }
-
   STREAMLIB_COLD std::vector<SecondBuffer> second_buffers() const {
     std::vector<SecondBuffer> buffers;
     for (int index = 0; index < model_.fields.size; ++index) {
@@ -131,26 +107,6 @@ class Tiling {
       if (changing < field.leaf_count) buffer.carry_over(field.written);
     }
     return buffers;
-  }
-
-  STREAMLIB_COLD void run_pass(const TilePlan& plan, const std::vector<SecondBuffer>& buffers, Pass pass,
-                               Memory& scratch, opencl::TilePass& direction) const {
-    if (direction.is_prepared())
-      return direction.enqueue(static_cast<OpenclBackend&>(backend_), pass.first_step, pass.steps);
-    List<Placement> from, to;
-    for (int field = 0, changing = 0; field < model_.fields.size; ++field) {
-      const bool changes = !model_.fields.at[field].written.empty();
-      from.push(changes ? buffers[changing].front() : regions_.at[field]->placement());
-      to.push(changes ? buffers[changing++].back() : from.at[field]);
-    }
-    pass.from = from.at;
-    pass.to = to.at;
-    List<const cpu::Code*> codes;
-    List<const opencl::SweepCode*> sweeps;
-    for (const Call& call : calls_) codes.push(&call.code->cpu), sweeps.push(&call.code->sweep);
-    if (backend_.is_host) return cpu::run_tiles(backend_, model_, plan, codes.at, pass, scratch);
-    direction.prepare(static_cast<OpenclBackend&>(backend_), model_, plan, sweeps.at, pass);
-    direction.enqueue(static_cast<OpenclBackend&>(backend_), pass.first_step, pass.steps);
   }
 
   std::span<const Call> calls_;

@@ -31,6 +31,13 @@ class Chunks {
     return chunk;
   }
 
+  /// An order of all chunks in which each lies right behind the last on the next slower axis. A stencil then finds most
+  /// of what it reads in cache, however large the planes are.
+  constexpr std::int64_t across_planes(std::int64_t turn) const {
+    const std::int64_t planes = count_ / pieces_;
+    return turn % planes * pieces_ + turn / planes;
+  }
+
  private:
   Box box_;
   int axis_ = last_axis;  // The one that is cut. Those after it stay whole.

@@ -37,6 +37,7 @@ struct Stage {
   const Program* program;
   Box domain;
   int first_argument;  ///< In StepModel::argument_fields.
+  bool has_strips;     ///< A CPU tile has a faster form of it.
 };
 
 /// The offset that is read in place of `offset`, by an instance `distance` cells from the edge that it points to.

@@ -51,6 +51,11 @@ STREAMLIB_COLD inline List<std::int64_t> find_lags(const StepModel& model, int s
   return lags;
 }
 
+/// How many rows each buffer of a sliding tile holds.
+inline std::int64_t ring_rows(std::int64_t oldest, int band) {
+  return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(oldest + band)));
+}
+
 inline constexpr std::int64_t cpu_row_alignment = 16;
 
 struct CpuLimits {
@@ -62,7 +67,12 @@ struct CpuLimits {
 class CpuPlanner {
  public:
   STREAMLIB_COLD CpuPlanner(const StepModel& model, CpuLimits limits, std::int64_t steps)
-      : model_(model), limits_(limits), steps_(steps) {
+      : model_(model),
+        limits_(limits),
+        steps_(steps),
+        // Short rows stay in the first cache from one level to the next. Planes need so much room for their margins
+        // that it pays to spill into the shared cache.
+        room_(model.rank == 3 ? least(3 * limits.cache, 3 << 20) : least(limits.cache * 5 / 8, 640 << 10)) {
     const StepWeight weight = weigh(model);
     double accesses = model.reads.size;
     for (const Stage& stage : model.stages) accesses += stage.program->parameter_count;
@@ -76,12 +86,19 @@ class CpuPlanner {
     write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
     const double cells = static_cast<double>(model.region.size()),
                  rows = cells / static_cast<double>(model.region.extent(last_axis));
-    const double sweep =
-        cells * std::max(cell_cycles_, (read_cycles_ + write_cycles_) / (is_cached ? 8 : 1)) + rows * row_cycles_;
+    const double sweep =  // In 3-D the planes that it reads again have left the core's cache.
+        cells * std::max(cell_cycles_ * (model.rank == 3 && !is_cached ? 1.5 : 1),
+                         (read_cycles_ + write_cycles_) / (is_cached ? 8 : 1)) +
+        rows * row_cycles_;
     best_.cost = std::min(sweep, sweep / limits.threads + barrier_cycles * model.stages.size) +
                  launch_cycles * model.stages.size;
 
-    for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 32) && depth < 2 * steps; depth += 1 + depth / 4)
+    int strips = 0;
+    for (const Stage& stage : model.stages) strips += stage.has_strips ? 1 : 0;
+    const double saving = 0.5 * strips / model.stages.size;
+    cell_cycles_ *= 1 - (model.rank == 3 ? saving / 2 : saving);
+    row_cycles_ *= 1 - saving;
+    for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 64) && depth < 2 * steps; depth += 1 + depth / 4)
       try_depth(even_depth(steps, depth));
   }
 
@@ -101,30 +118,28 @@ class CpuPlanner {
     try_spans(plan, last_axis, cell_bytes_);
     if (model_.rank == 1) return;
     plan.streams = true;
-    plan.band = model_.rank == 2 ? 6 : 1;
-    try_spans(plan, last_axis,
-              cell_bytes_ * static_cast<std::int64_t>(
-                                std::bit_ceil(static_cast<std::uint64_t>(lags.at[lags.size - 1] + plan.band))));
+    const std::int64_t oldest = lags.at[lags.size - 1];
+    for (plan.band = 4; plan.band >= (model_.rank == 2 ? 4 : 1); plan.band /= 2)
+      try_spans(plan, last_axis, cell_bytes_ * ring_rows(oldest, plan.band));
   }
 
   /// Cuts each axis into 1, 2, 3, 4, 6... tiles. `bytes` is what the axes so far take in cache.
   STREAMLIB_COLD void try_spans(TilePlan plan, int axis, std::int64_t bytes) {
-    // Short rows in 2-D stay in the first cache from one level to the next. Planes need all the room there is.
-    if (bytes > (model_.rank == 3 ? limits_.cache * 3 / 4 : least(limits_.cache * 5 / 8, 640 << 10))) return;
-    if (axis < first_axis(model_.rank)) return consider(plan);
+    if (bytes > room_) return;
+    if (axis < first_axis(model_.rank)) return consider(plan, bytes);
     if (plan.streams && axis == first_axis(model_.rank)) {
       plan.counts[axis] = 1;
       const std::int64_t across = product(plan.counts);
       for (const int rounds : {1, 2, 4, 8}) {
         plan.cut_strips(model_, most(1, round_up(across, limits_.threads) * rounds / across), needed_);
-        consider(plan);
+        consider(plan, bytes);
       }
       return;
     }
     const std::int64_t alignment = axis == last_axis ? cpu_row_alignment : 1,
                        extent = model_.held.extent(axis) + modulo(model_.held.begin[axis], alignment);
     const std::int64_t margins = round_up(needed_.below[axis], alignment) + round_up(needed_.above[axis], alignment);
-    const std::int64_t fewest = most(1, extent * bytes / limits_.cache);
+    const std::int64_t fewest = most(1, extent * bytes / room_);
     for (std::int64_t count = fewest; count <= 64 * fewest; count += 1 + count / 4) {
       const std::int64_t span =
           round_up(divide_up(extent + (count - (model_.periods[axis] == 0 ? 1 : 0)) * margins, count), alignment);
@@ -133,7 +148,7 @@ class CpuPlanner {
     }
   }
 
-  STREAMLIB_COLD void consider(TilePlan plan) {
+  STREAMLIB_COLD void consider(TilePlan plan, std::int64_t bytes) {
     double own = 1, computed = 1, loaded = 1, rows = 1;
     for (int axis = first_axis(model_.rank); axis < max_rank; ++axis) {
       const auto size = static_cast<double>(least(plan.size[axis], model_.region.extent(axis)));
@@ -145,6 +160,8 @@ class CpuPlanner {
     const std::int64_t tiles = product(plan.counts);
     const double copies = loaded * read_cycles_ + own * write_cycles_ +
                           400.0 * model_.fields.size * loaded / static_cast<double>(plan.size[last_axis]) / 4;
+    if (bytes > limits_.cache) computed *= 1.1;
+    if (plan.streams && model_.rank == 3) computed *= 1 + 0.25 / plan.band;  // A band's planes share their loads.
     const double tile = computed * cell_cycles_ + rows * row_cycles_ + (copies + launch_cycles) / plan.depth +
                         (plan.is_resident() ? 0 : level_cycles * model_.stages.size);
     plan.cost = static_cast<double>(divide_up(tiles, limits_.threads)) * tile;
@@ -158,6 +175,7 @@ class CpuPlanner {
   const StepModel& model_;
   CpuLimits limits_;
   std::int64_t steps_;
+  std::int64_t room_;  ///< For the buffers of one tile, in bytes.
   double cell_cycles_ = 0, row_cycles_ = 0, read_cycles_ = 0, write_cycles_ = 0;
   std::int64_t cell_bytes_ = 0;
   Reach needed_;

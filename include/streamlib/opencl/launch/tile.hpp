@@ -39,7 +39,16 @@ STREAMLIB_COLD inline Variant tile_variant(const StepModel& model, const TilePla
 /// One direction of passes, from the front buffers to the back or the other way, ready to queue.
 class TilePass {
  public:
-  /// Both throw Refused, with nothing queued, if the driver will not run the plan.
+  /// Throws Refused, with nothing queued, if the driver will not run the plan. Passes differ only in their steps.
+  void enqueue(OpenclBackend& backend, const StepModel& model, const TilePlan& plan, const SweepCode* const* sweeps,
+               const Pass& pass) {
+    if (executable_ == nullptr) prepare(backend, model, plan, sweeps, pass);
+    arguments_.at[first_offset_].bits = pass.first_step;
+    arguments_.at[first_offset_ + 1].bits = pass.steps;
+    backend.enqueue(*executable_, {arguments_.begin(), arguments_.end()}, groups_);
+  }
+
+ private:
   STREAMLIB_COLD void prepare(OpenclBackend& backend, const StepModel& model, const TilePlan& plan,
                               const SweepCode* const* sweeps, const Pass& pass) {
     const TileShape shape{model, plan, sweeps, describe_buffers(model, plan, pass)};
@@ -70,15 +79,7 @@ class TilePass {
                   model.stages.at[0].program->traits.fast_math};
         });
   }
-  void enqueue(OpenclBackend& backend, int first_step, int steps) {
-    arguments_.at[first_offset_].bits = first_step;
-    arguments_.at[first_offset_ + 1].bits = steps;
-    backend.enqueue(*executable_, {arguments_.begin(), arguments_.end()}, groups_);
-  }
 
-  bool is_prepared() const { return executable_ != nullptr; }
-
- private:
   Executable* executable_ = nullptr;
   List<KernelArgument> arguments_;
   int first_offset_ = 0;

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <streamlib/cpu/expansion.hpp>
+#include <streamlib/plan/strips.hpp>
+
+// The fast way through a time tile's buffers, whose rows are aligned, padded, and private to a thread. A strip of a
+// few rows is run from left to right in whole vectors.
+
+namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
+
+template <class Holder>
+struct Jammed {
+  static constexpr StripShape shape = strip_shape(Holder::program, Layout<Holder>::lanes, STREAMLIB_REGISTER_BYTES);
+  static constexpr auto stored = [] {
+    constexpr const Program& single = Holder::program;
+    const Draft draft = jam_rows(single, shape.height);
+    return StoredProgram<room_to_jam(single, shape.height), single.parameter_count, single.pool_size>(view(draft));
+  }();
+  static constexpr Program program = stored.view();
+};
+
+template <class Single>
+class Strips {
+  using Holder = Jammed<Single>;
+  using F = Frame<Holder>;
+  using L = Layout<Holder>;
+  using Mask = typename L::Mask;
+  static constexpr const Program& program = Holder::program;
+
+  template <int row>
+  STREAMLIB_INLINE static std::byte* find_row(const Task& task, std::int64_t z, std::int64_t y) {
+    constexpr RowKey key = L::rows.keys[row];
+    constexpr Axes offset = key.axes();
+    constexpr std::int64_t dz = offset[1], dy = offset[2];
+    const Access& access = task.arguments[key.argument];
+    return displaced(origin_of(access), program.traits.rank == 3
+                                            ? access.along(1, z + dz) + (y + dy) * access.strides[2]
+                                            : access.along(2, y + dy));
+  }
+
+  /// Takes the vector at `x` into a row's window.
+  template <int row>
+  STREAMLIB_INLINE static void slide(F& frame, std::int64_t x) {
+    if constexpr (L::slides(row)) {
+      auto& window = frame.passing[row];
+      window.before = window.here, window.here = window.after;
+      window.after = load_whole<Mask>(displaced(frame.rows[row], x * sizeof(LaneOf<Mask>)));
+    }
+  }
+
+  template <int... row, int... invariants>
+  STREAMLIB_INLINE static void run_box(const Task& task, const Box& box, std::int64_t aligned, Lookahead& lookahead,
+                                       Ids<row...>, Ids<invariants...>) {
+    F frame{};
+    frame.task = &task, frame.box = &box;
+    [[maybe_unused]] const bool set[]{true, (set_invariant<invariants>(frame), true)...};
+    const std::int64_t begin = box.begin[last_axis], end = box.end[last_axis];
+    const std::int64_t first = begin - ((begin - aligned) & (L::lanes - 1));
+    const std::int64_t vectors = (end - first + L::lanes - 1) / L::lanes;
+    const std::uint64_t whole = most(0, end - begin - L::lanes + 1);
+    // Planes go innermost, so that the rows which they share stay in the first cache.
+    for (std::int64_t y = box.begin[2]; y + Holder::shape.height <= box.end[2]; y += Holder::shape.height) {
+      for (std::int64_t z = box.begin[1]; z < box.end[1]; ++z) {
+        frame.index[1] = z, frame.index[2] = y;
+        std::byte* rows[]{(frame.rows[row] = find_row<row>(task, z, y))..., nullptr};
+        ((slide<row>(frame, first - L::lanes), slide<row>(frame, first)), ...);
+        Lookahead::Pace pace = lookahead.take(vectors);
+        for (std::int64_t x = first; x < end; x += L::lanes) {
+          // Left alone, the compiler gives each row a counter, and spills those that do not fit into vector registers.
+          asm("" : "+r"(x));
+          if constexpr (L::rows.size > 8) asm("" : "+m"(rows));
+          ((frame.rows[row] = rows[row]), ...);
+          frame.index[last_axis] = x;
+          frame.is_partial = static_cast<std::uint64_t>(x - begin) >= whole;
+          (slide<row>(frame, x + L::lanes), ...);
+          pace.prefetch();
+          Control<Holder>::template block<0, program.size, Mode{true, false}>(frame, ~Mask{});
+        }
+      }
+    }
+  }
+
+ public:
+  STREAMLIB_OPTIMIZED static void run(const Task& task, const Box& box, std::int64_t aligned, Lookahead& lookahead) {
+    run_box(task, box, aligned, lookahead, std::make_integer_sequence<int, L::rows.size>{},
+            typename Picked<Invariants<Holder>>::type{});
+  }
+};
+
+template <class Holder>
+inline constexpr StripCode strip_code = [] {
+  if constexpr (Jammed<Holder>::shape.height == 0)
+    return StripCode{};
+  else
+    return StripCode{Strips<Holder>::run, Jammed<Holder>::shape.height};
+}();
+
+}  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET
