@@ -1,4 +1,5 @@
 // Each way that a back end shortens an access gives what the plain index would, at every length and at the ends.
+#include <algorithm>
 #include <cstdint>
 #include <numeric>
 #include <vector>
@@ -27,6 +28,15 @@ constexpr auto shuffle_leaves = kernel([](InOut<Bytes> bytes, InOut<Words> words
   bytes[1] = Val<std::int8_t>(words[2]);
 });
 
+template <int last_channel>
+constexpr auto smear = kernel([](Index<2> at, Gather<Bytes, 2, Edge::zero, Edge::clamp> image, Out<Bytes> result) {
+  auto [y, x] = at;
+  Val<Bytes> pixel;
+  for (int c = 0; c < 3; ++c)
+    pixel[c] = Val<std::int8_t>(image(y, x - 2)[c] + 3 * image(y - 1, x + 1)[c == 2 ? last_channel : c]);
+  result = pixel;
+});
+
 constexpr auto window_sum = kernel([](Index<1> i, Gather<int> a, In<int> length, Int shift, Out<int> total) {
   Int sum = 0;
   for_range(i, i + length, [=](Int k, Int& sum) { sum += a[k + shift] * a[i]; }, sum);
@@ -49,6 +59,57 @@ TEST_CASE("indices that rise or fall along a row") {
     CHECK(sum.to_vector() == want_sum);
     CHECK(mirrored.to_vector() == want_mirrored);
   }
+}
+
+TEST_CASE("gathers along a line that moves with the row, in and out of their stream") {
+  constexpr auto skew = kernel([](Index<2> at, Gather<int, 2, Edge::zero> a, Int down, Int right, Out<int> sum) {
+    auto [y, x] = at;
+    sum = a(y + down, x + right * y) + 1000 * a(down, 2 * x - right) + 1'000'000 * a(y, right);
+  });
+  const int rows = 5, columns = 171;
+  const Stream<int, 3> pairs(counting(rows * columns * 2), rows, columns, 2);
+  const Stream<int, 2> dense = pairs.slice(2, 0).clone();
+  const auto at = [](int y, unsigned x) { return y >= 0 && y < rows && x < columns ? 2 * (y * columns + x) + 1 : 0; };
+  for (const int down : {-1, 0, 3}) {
+    for (const int right : {-200, -17, 0, 1, 35, std::numeric_limits<int>::max() - 40}) {
+      CAPTURE(down, right);
+      std::vector<int> want;
+      for (int y = 0; y < rows; ++y)
+        for (unsigned x = 0, shift = right; x < columns; ++x)
+          want.push_back(at(y + down, x + shift * y) + 1000 * at(down, 2 * x - shift) + 1'000'000 * at(y, shift));
+      Stream<int, 2> sum(rows, columns);
+      skew(dense, down, right, sum);
+      CHECK(sum.to_vector() == want);
+      skew(pairs.slice(2, 0), down, right, sum);
+      CHECK(sum.to_vector() == want);
+    }
+  }
+}
+
+TEST_CASE("channels that are treated alike, and channels that are not") {
+  const int rows = 4, columns = 83;
+  std::vector<Bytes> pixels(rows * columns), alike(pixels.size()), mixed(pixels.size());
+  for (int i = 0; i < 3 * rows * columns; ++i) pixels[i / 3][i % 3] = static_cast<std::int8_t>(i * i / 7);
+  for (int y = 0; y < rows; ++y) {
+    for (int x = 0; x < columns; ++x) {
+      for (int c = 0; c < 3; ++c) {
+        const auto at = [&](int dy, int dx, int channel) {
+          return y + dy < 0 ? 0 : pixels[(y + dy) * columns + std::clamp(x + dx, 0, columns - 1)][channel];
+        };
+        alike[y * columns + x][c] = static_cast<std::int8_t>(at(0, -2, c) + 3 * at(-1, 1, c));
+        mixed[y * columns + x][c] = static_cast<std::int8_t>(at(0, -2, c) + 3 * at(-1, 1, c == 2 ? 1 : c));
+      }
+    }
+  }
+  const Stream<Bytes, 2> image(pixels, rows, columns);
+  Stream<Bytes, 2> result(rows, columns);
+  Stream<Bytes, 3> spread(rows, columns, 2);
+  smear<2>(image, result);
+  CHECK((result.to_vector() == alike));
+  smear<2>(image, spread.slice(2, 1));
+  CHECK((spread.slice(2, 1).to_vector() == alike));
+  smear<1>(image, result);
+  CHECK((result.to_vector() == mixed));
 }
 
 TEST_CASE("a store to some leaves keeps the others") {

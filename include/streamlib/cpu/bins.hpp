@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include <streamlib/cpu/task.hpp>
+#include <streamlib/cpu/rows.hpp>
 #include <streamlib/cpu/threads.hpp>
 #include <streamlib/plan/collect.hpp>
 
@@ -28,6 +28,11 @@ struct BinCache {
   /// The first update opens the cache, since only it knows what kind the updates are.
   STREAMLIB_COLD void open(void (*apply_entry)(const Entry&)) { entries.resize(cached_bin_count), apply = apply_entry; }
 };
+
+/// Where this thread may update an argument's elements without atomics, or null.
+STREAMLIB_INLINE std::byte* own_origin_of(const Access& access) {
+  return access.is_private ? origin_of(access) : access.cache != nullptr ? access.cache->copy.get() : nullptr;
+}
 
 /// Spares the scatters of a launch their atomics: all of them on one thread, and most of them on several.
 class ThreadBins {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <streamlib/cpu/control.hpp>
-#include <streamlib/cpu/sweep.hpp>
 #include <streamlib/passes/find_facts.hpp>
 
 // A kernel has no source lines to step through, so a debug build may as well run it fast. Only GCC can do that.
@@ -33,6 +32,20 @@ class Expansion {
       for (int id = 0; id < program.size; ++id)
         if (program.nodes[id].op == Op::combine && first_combine(program, id) == id) ids.push(id);
     }
+  };
+
+  struct LineSetup {
+    static constexpr void pick(List<int>& ids) {
+      for (int id = 0; id < program.size && has_interior_loop; ++id) {
+        const Op op = program.nodes[id].op;
+        if (L::lines.of[id] != 0 || (L::lines.is_setup[id] && op != Op::constant && !is_invariant(op))) ids.push(id);
+      }
+    }
+  };
+
+  /// A range of indices in a row.
+  struct Span {
+    std::int64_t low, high;
   };
 
   /// Narrows [low, high) to where the taps of a row meet no edge. Returns whether its elements are contiguous.
@@ -105,25 +118,37 @@ class Expansion {
     return true;
   }
 
-  /// Runs [x, end) of a row whose interior is [low, high).
-  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, std::int64_t low, std::int64_t high,
-                                       bool is_contiguous) {
-    std::int64_t aligned = low;  // Where whole vectors start. A store that straddles cache lines costs two.
-    if constexpr (has_interior_loop && L::rows.size > 0) {
+  template <int id>
+  STREAMLIB_INLINE static void set_up_line(F& frame, Span& interior) {
+    if constexpr (L::lines.of[id] != 0)
+      Indexing<id, Holder>::place_line(frame, interior.low, interior.high);
+    else
+      Control<Holder>::template block<id, id + 1, Mode{true, false}>(frame, ~Mask{});
+  }
+
+  /// Runs [x, end) of a row whose taps meet no edge in `inside`.
+  template <int... setup>
+  STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, Span inside, bool is_contiguous,
+                                       Ids<setup...>) {
+    Span interior = inside;
+    frame.index[last_axis] = x;
+    [[maybe_unused]] const bool in_order[]{true, (set_up_line<setup>(frame, interior), true)...};
+    if (!has_interior_loop || !is_contiguous || interior.high - interior.low < L::lanes) interior = {end, end};
+    if constexpr (has_interior_loop && L::rows.size > 0) {  // A store that straddles cache lines costs two.
       constexpr std::uintptr_t size = program.parameters[L::rows.keys[0].argument].element_size;
-      if (high - low >= 8 * L::lanes)
-        aligned += (0 - reinterpret_cast<std::uintptr_t>(frame.rows[0]) / size - low) % L::lanes;
+      if (interior.high - interior.low >= 8 * L::lanes)
+        interior.low += (0 - reinterpret_cast<std::uintptr_t>(frame.rows[0]) / size - interior.low) % L::lanes;
     }
     while (x < end) {
       if constexpr (has_interior_loop) {
-        if (x >= aligned && is_contiguous) {
-          while (x + L::lanes <= high && run_vector<Mode{true, false}>(frame, x, ~Mask{})) x += L::lanes;
+        if (x >= interior.low) {
+          while (x + L::lanes <= interior.high && run_vector<Mode{true, false}>(frame, x, ~Mask{})) x += L::lanes;
           if (x == end) break;
         }
       }
-      const std::int64_t count = least(L::lanes, (x < aligned && aligned > low ? aligned : end) - x);
-      frame.excess_before = low < high ? low - x : max_count;
-      frame.excess_after = x + count - high;
+      const std::int64_t count = least(L::lanes, (x < interior.low ? interior.low : end) - x);
+      frame.excess_before = inside.low < inside.high ? inside.low - x : max_count;
+      frame.excess_after = x + count - inside.high;
       run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
       x += count;
     }
@@ -160,13 +185,15 @@ class Expansion {
           frame.index[2] = y;
           ((frame.rows[row] = advance<row, 2>(frame, planes[row])), ...);
           const bool is_whole = !has_missing_rows || (... && (frame.rows[row] != nullptr));
-          run_row(frame, begin, end, is_whole ? low : end, is_whole ? high : begin, is_contiguous);
+          run_row(frame, begin, end, is_whole ? Span{low, high} : Span{end, begin}, is_contiguous,
+                  typename Picked<LineSetup>::type{});
         }
       }
     [[maybe_unused]] std::uint64_t* total = outcome.totals;
     if (total != nullptr) ((*total++ = finish_accumulator<accumulators>(frame)), ..., void());
   }
 
+ public:
   STREAMLIB_OPTIMIZED static void run(const Task& task, const Box& box, Outcome& outcome) {
     run_box(task, box, outcome, std::make_integer_sequence<int, L::rows.size>{},
             std::make_integer_sequence<int, program.parameter_count>{}, typename Picked<Invariants<Holder>>::type{},
@@ -176,9 +203,6 @@ class Expansion {
   static constexpr auto accumulators = []<int... ids>(Ids<ids...>) {
     return std::array<Accumulator, sizeof...(ids)>{describe_accumulator<ids, Holder>()...};
   }(typename Picked<Accumulators>::type{});
-
- public:
-  static constexpr Code code{run, accumulators, launcher<Holder>};
 };
 
 }  // namespace streamlib::detail::cpu::inline STREAMLIB_TARGET

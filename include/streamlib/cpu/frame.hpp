@@ -3,7 +3,9 @@
 #include <limits>
 
 #include <streamlib/cpu/allocation.hpp>
+#include <streamlib/cpu/bins.hpp>
 #include <streamlib/cpu/lanes.hpp>
+#include <streamlib/cpu/lines.hpp>
 #include <streamlib/cpu/pushes.hpp>
 #include <streamlib/cpu/rows.hpp>
 #include <streamlib/ir/evaluate.hpp>
@@ -29,6 +31,7 @@ struct Layout {
   static constexpr const Program& program = Holder::program;
   static constexpr Allocation<program.size> allocation{program};
   static constexpr RowTable<program.size> rows{program};
+  static constexpr Lines<program.size> lines{program, allocation.homes};
   static constexpr int lanes = STREAMLIB_REGISTER_BYTES / allocation.lane_size;
   static constexpr LaneSet all_lanes = (1U << lanes) - 1;
   static constexpr bool is_strip = requires { Holder::shape; };
@@ -61,6 +64,7 @@ struct Layout {
 struct Window {
   std::byte* origin;
   std::int64_t extents[max_rank], strides[max_rank];
+  std::byte* own_origin;            ///< Of the elements that this thread may update without atomics, or null.
   unsigned near_extents[max_rank];  ///< The extents if every element's offset fits an int, else 0.
 };
 
@@ -74,6 +78,7 @@ STREAMLIB_INLINE Window window_of(const Access& access) {
   return {origin_of(access),
           {extents[0], extents[1], extents[2], extents[3]},
           {strides[0], strides[1], strides[2], strides[3]},
+          own_origin_of(access),
           {near_extent(0), near_extent(1), near_extent(2), near_extent(3)}};
 }
 
@@ -92,6 +97,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
   std::int64_t excess_before, excess_after;           ///< How far the live lanes stick out of their row's interior.
   std::int64_t strides[program.parameter_count + 1];  ///< Along the rows.
   Window windows[program.parameter_count + 1];        ///< Of the indexed arguments.
+  std::byte* lines[L::lines.count + 1];               ///< As `rows`, for the gathers that run along a line.
   LaneSet faulted;
   bool has_given_up;
 

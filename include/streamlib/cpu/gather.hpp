@@ -57,8 +57,14 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   /// The first lane's element.
   STREAMLIB_INLINE static std::byte* first_element(F& frame) {
     const Window& window = frame.windows[node.argument];
-    return window.origin +
-           (... + (frame.template held<node.in[operand]>() * window.strides[first_axis(rank) + operand]));
+    return displaced(window.origin,
+                     (... + (frame.template held<node.in[operand]>() * window.strides[first_axis(rank) + operand])));
+  }
+
+  STREAMLIB_INLINE static bool holds_row(F& frame) {
+    const auto& extents = frame.windows[node.argument].extents;
+    return (... && (operand == rank - 1 || static_cast<std::uint64_t>(frame.template held<node.in[operand]>()) <
+                                               static_cast<std::uint64_t>(extents[first_axis(rank) + operand])));
   }
 
   /// Whether the elements from `low` to `high` past the first lane's lie inside.
@@ -66,14 +72,27 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   STREAMLIB_INLINE static bool holds(F& frame) {
     const auto& extents = frame.windows[node.argument].extents;
     const std::int64_t x = frame.template held<node.in[rank - 1]>();
-    const bool is_row_inside =
-        (... && (operand == rank - 1 || static_cast<std::uint64_t>(frame.template held<node.in[operand]>()) <
-                                            static_cast<std::uint64_t>(extents[first_axis(rank) + operand])));
-    return is_row_inside && x >= -low && x < extents[last_axis] - high && x <= std::numeric_limits<I>::max() - high;
+    return holds_row(frame) && x >= -low && x < extents[last_axis] - high && x <= std::numeric_limits<I>::max() - high;
   }
 
   STREAMLIB_INLINE static bool is_contiguous(F& frame) {
     return frame.windows[node.argument].strides[last_axis] == size;
+  }
+
+  /// Finds a gather's line, and narrows [low, high) to the instances for which it lies inside.
+  STREAMLIB_INLINE static void place_line(F& frame, std::int64_t& low, std::int64_t& high) {
+    const std::int64_t x = frame.index[last_axis], first = frame.template held<node.in[rank - 1]>();
+    if (slope == 0 ? !holds<0, 0>(frame)
+                   : !holds_row(frame) || !is_contiguous(frame) || most(first, -max_count) != least(first, max_count)) {
+      high = low;
+      return;
+    }
+    frame.lines[L::lines.of[id]] = displaced(first_element(frame), -x * slope * size);
+    if constexpr (slope > 0) {
+      const std::int64_t limit = least(frame.windows[node.argument].extents[last_axis], std::numeric_limits<I>::max());
+      low = most(low, x + divide_up(most(0, -first), slope));
+      high = least(high, x + (limit - first) / slope);
+    }
   }
 
   /// Whether the lanes of `mask` all lie inside, near the window's origin. Idle lanes get the origin itself.
@@ -137,7 +156,15 @@ STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>
 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_gather(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
-  if constexpr (Layout<Holder>::allocation.homes[id].spread == Spread::uniform)
+  using X = Indexing<id, Holder>;
+  using L = Layout<Holder>;
+  if constexpr (constexpr int line = mode.is_interior ? L::lines.of[id] : 0; line != 0 && X::slope == 0)
+    frame.template at<id>() = load_whole<Native<X::node.type>>(frame.lines[line] + X::node.field);
+  else if constexpr (line != 0)
+    frame.template set_from_stored<id>(
+        load<typename L::template Stored<X::node.type>, X::slope * X::size, X::node.field>(
+            displaced(frame.lines[line], frame.index[last_axis] * X::slope * X::size)));
+  else if constexpr (L::allocation.homes[id].spread == Spread::uniform)
     gather_one<id, mode>(frame, lanes_of(mask));
   else
     frame.template set_from_stored<id>(gather_lanes<id, mode>(frame, mask));
@@ -168,8 +195,16 @@ STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>:
   }
   using Values = std::array<LaneOf<V>, L::lanes>;
   auto first = __builtin_bit_cast(Values, value);
+  if constexpr (update >= Update::add && update <= Update::max && !Holder::program.traits.uses_atomic_results) {
+    std::byte* const origin = frame.windows[X::node.argument].own_origin;
+    if (Vector<int, L::lanes> offsets{}; origin != nullptr && X::find_offsets(frame, mask, offsets)) [[likely]]
+      return update_own<update>(origin + X::node.field, __builtin_bit_cast(std::array<int, L::lanes>, offsets), first,
+                                set);
+  }
   const auto second = __builtin_bit_cast(Values, frame.template stored<X::node.in[X::node.count - 1]>());
   frame.faulted |= scatter<update>(reference_of<id>(frame), X::of_each_lane(frame), set, first.data(), second.data());
+  frame.windows[X::node.argument].own_origin =
+      own_origin_of(frame.task->arguments[X::node.argument]);  // It may be new.
   frame.template set_from_stored<id>(__builtin_bit_cast(V, first));
 }
 

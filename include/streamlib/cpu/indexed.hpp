@@ -175,6 +175,22 @@ template <Update update, class T>
                             from_bits<T>(identity_bits(update, type_of<T>)));
 }
 
+/// Updates elements that no other thread touches.
+template <Update update, class T, std::size_t lanes>
+[[gnu::noinline]] void update_own(std::byte* origin, const std::array<int, lanes>& offsets,
+                                  const std::array<T, lanes>& values, LaneSet set) {
+  const auto apply = [&](int lane) {
+    T& element = *reinterpret_cast<T*>(origin + offsets[lane]);
+    element = updated<update>(element, values[lane]);
+  };
+  if (set == (1U << lanes) - 1) {
+#pragma GCC unroll 16
+    for (std::size_t lane = 0; lane < lanes; ++lane) apply(lane);
+  } else {
+    for (; set != 0; set &= set - 1) apply(__builtin_ctz(set));
+  }
+}
+
 /// Leaves each lane's old value in `first`, unless the updates go to a cache.
 template <Update update, class T, class I, int lanes, int rank>
 [[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first,

@@ -22,6 +22,12 @@ inline Chunks chunks_for(const Program& program, const Box& domain) {
   return {domain, is_large ? 1 << 13 : most(16, least(1 << 12, (program.traits.has_loops ? 1 << 16 : 1 << 18) / cost))};
 }
 
+inline bool crosses_planes(const Program& program) {
+  for (int i = 0; i < program.parameter_count; ++i)
+    if (program.parameters[i].taps.extent(1) > 1) return true;
+  return false;
+}
+
 /// Keeps the fault of the earliest job, whichever thread meets one first.
 class FirstFault {
  public:
@@ -71,8 +77,9 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
   const std::int64_t wave =
       appends ? least(chunks.count(), std::int64_t{threads} * (has_loops ? 1024 : 16)) : chunks.count();
 
-  bool crosses_planes = false;
-  for (int i = 0; i < program.parameter_count; ++i) crosses_planes |= program.parameters[i].taps.extent(1) > 1;
+  const bool is_by_planes = !appends && crosses_planes(program);
+  // Where no result depends on the cuts, and the load is even, a job is a thread's whole share.
+  const bool joins = !reduces && !appends && !has_loops && !is_by_planes;
 
   std::vector<Access> accesses(program.parameter_count);
   for (int i = 0; i < program.parameter_count; ++i) accesses[i] = access_to(program.parameters[i], launch.arguments[i]);
@@ -82,17 +89,22 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
   FirstFault first_fault(launch);
 
   for (std::int64_t first = 0; first < chunks.count(); first += wave) {
-    const auto run = [&](std::int64_t in_wave, int thread) {
-      const std::int64_t chunk = !appends && crosses_planes ? chunks.across_planes(in_wave) : first + in_wave;
-      Outcome outcome;
-      if constexpr (reduces) outcome.totals = &totals[chunk * code.accumulators.size()];
-      if constexpr (appends) outcome.pushed = pushes.of(in_wave);
-      code.run({accesses.data() + (scatters ? thread * program.parameter_count : 0), launch.step}, chunks[chunk],
-               outcome);
-      first_fault.offer(outcome.fault, chunk);
+    const std::int64_t count = least(wave, chunks.count() - first), jobs = joins ? least(count, threads) : count;
+    // Each line of the caller's stack that another thread reads is a miss in its cache, so these are copies.
+    const auto run = [&, chunks, first, count, jobs, is_by_planes, run_box = code.run, arguments = accesses.data(),
+                      parameters = program.parameter_count, step = launch.step](std::int64_t job, int thread) {
+      std::int64_t chunk = jobs < count ? job * count / jobs : is_by_planes ? chunks.across_planes(job) : first + job;
+      for (const std::int64_t end = jobs < count ? (job + 1) * count / jobs : chunk + 1; chunk < end;) {
+        const std::int64_t joined = chunks.joinable(chunk, end);
+        Outcome outcome;
+        if constexpr (reduces) outcome.totals = &totals[chunk * code.accumulators.size()];
+        if constexpr (appends) outcome.pushed = pushes.of(job);
+        run_box({arguments + (scatters ? thread * parameters : 0), step}, chunks.joined(chunk, joined), outcome);
+        first_fault.offer(outcome.fault, chunk);
+        chunk += joined;
+      }
     };
-    const std::int64_t count = least(wave, chunks.count() - first);
-    parallel_for(count, has_loops ? Load::uneven : Load::even, run, threads > 1);
+    parallel_for(jobs, has_loops ? Load::uneven : Load::even, run, threads > 1);
     if constexpr (appends) pushes.deliver(count);
   }
   if constexpr (scatters) bins.apply();

@@ -3,6 +3,7 @@
 #include <string_view>
 #include <utility>
 
+#include <streamlib/cpu/channels.hpp>
 #include <streamlib/cpu/strips.hpp>
 #include <streamlib/host/arguments.hpp>
 #include <streamlib/host/launch.hpp>
@@ -87,7 +88,7 @@ inline namespace STREAMLIB_TARGET {
 
 template <class Plain, class Marked, int rank>
 inline constexpr KernelCode kernel_code{Marked::program,
-                                        cpu::Expansion<Plain>::code,
+                                        cpu::code_of<Plain>,
 #ifdef STREAMLIB_NO_OPENCL
                                         {},
                                         {}

@@ -91,4 +91,17 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
   return Region::borrow(elements, like.extents, dense_strides(like.extents), like.rank, like.element_size);
 }
 
+/// The address of an element that can simply be read, or null.
+inline const std::byte* element_at_hand(const Region& region, const Axes& index) {
+  const Storage& storage = *region.storage;
+  if (!storage.backend.is_host || storage.watches.has_any || region.resampling != nullptr) return nullptr;
+  return static_cast<std::byte*>(storage.memory.handle()) +
+         (region.start + dot(index, region.strides)) * region.element_size;
+}
+
+[[gnu::noinline]] inline void read_element(const Region& region, const Box& one, void* to) {
+  const Region element = region.part(one);
+  copy_region(element, host_region(to, 1, element));
+}
+
 }  // namespace streamlib::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstring>
 #include <iterator>
 #include <memory>
 #include <vector>
@@ -54,9 +55,11 @@ class Elements {
     const Box one = Box::at(to_axes(0, indices...));
     if (!region_.box().contains(one))
       fail("index ($0) is outside the shape $1", {describe(one.begin, Dim, ", "), region_.shape()});
-    const Region element = region_.part(one);
     std::array<std::byte, sizeof(T)> bytes{};
-    copy_region(element, host_region(bytes.data(), 1, element));
+    if (const std::byte* element = element_at_hand(region_, one.begin))
+      std::memcpy(bytes.data(), element, sizeof(T));
+    else
+      read_element(region_, one, bytes.data());
     return __builtin_bit_cast(T, bytes);
   }
 

@@ -67,6 +67,12 @@ constexpr Axes tap_offset(const Instruction& tap) {
   return {on(0), on(1), on(2), on(3)};
 }
 
+/// The `immediate` of a tap that lies `distance` farther along an axis.
+constexpr std::uint64_t moved_offset(const Instruction& tap, int axis, std::int64_t distance) {
+  const std::int64_t offset = tap_offset(tap)[axis];
+  return tap.immediate ^ pack_offset(offset, axis) ^ pack_offset(offset + distance, axis);
+}
+
 enum class Role : std::uint8_t { value, in, out, in_out, gather, scatter, append, reduction };
 
 constexpr bool is_elementwise(Role role) { return role == Role::in || role == Role::out || role == Role::in_out; }

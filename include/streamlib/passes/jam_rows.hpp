@@ -26,8 +26,7 @@ constexpr int room_to_jam(const Program& program, int height) {
 /// Adds a node's copy for the instance that lies `row` rows on, and returns where its value is.
 constexpr int add_for_row(List<Node>& nodes, Node node, int row) {
   if (node.op == Op::tap || node.op == Op::store) {
-    const std::int64_t offset = tap_offset(node)[row_axis];
-    node.immediate ^= pack_offset(offset, row_axis) ^ pack_offset(offset + row, row_axis);
+    node.immediate = moved_offset(node, row_axis, row);
     node.may_fault = false;  // The caller keeps away from edges.
   }
   nodes.push(node);

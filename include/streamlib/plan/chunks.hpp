@@ -19,10 +19,16 @@ class Chunks {
 
   constexpr std::int64_t count() const { return count_; }
 
-  constexpr Box operator[](std::int64_t index) const {
+  /// How many chunks from `index` on, and before `end`, make up one box.
+  constexpr std::int64_t joinable(std::int64_t index, std::int64_t end) const {
+    return least(end - index, pieces_ - index % pieces_);
+  }
+
+  constexpr Box operator[](std::int64_t index) const { return joined(index, 1); }
+  constexpr Box joined(std::int64_t index, std::int64_t count) const {
     Box chunk = box_;
     chunk.begin[axis_] += index % pieces_ * length_;
-    chunk.end[axis_] = least(box_.end[axis_], chunk.begin[axis_] + length_);
+    chunk.end[axis_] = least(box_.end[axis_], chunk.begin[axis_] + count * length_);
     index /= pieces_;
     for (int axis = axis_ - 1; axis >= 0; index /= box_.extent(axis--)) {
       chunk.begin[axis] += index % box_.extent(axis);
