@@ -127,6 +127,25 @@ TEST_CASE("a store that only some cells make leaves the others alone, inside the
   CHECK(planned.to_vector() == single.to_vector());
 }
 
+TEST_CASE("tiles that skip what nobody wants get the wanted rows right") {
+  constexpr auto drift = kernel([](Index<2> at, Gather<int, 2, Edge::wrap> u, Out<int> next) {
+    auto [y, x] = at;
+    next = 3 * u(y - 2, x) + 5 * u(y + 1, x - 1);
+  });
+  for (int seed = 0; seed < (on_cpu_back_end() ? 40 : 2); ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const int rows = dice(30, 120), columns = 4 * dice(5, 30), top = dice(0, rows - 1), steps = dice(2, 12);
+    const auto wanted = DomainOfExecution<2>::between({top, 0}, {dice(top + 1, rows), columns});
+    Stream<int, 2> tiled = random_field<int>(seed, rows, columns), single = tiled.clone();
+    const Calls calls = step_of(drift.bind(tiled, tiled));
+    const detail::Tiling tiling(calls, wanted.box(), steps);
+    REQUIRE(tiling.run(small_plan(tiling.model(), on_cpu_back_end() ? seed : 0, dice), 0, steps) == steps);
+    launch_each(steps, step_of(drift.bind(single, single)));
+    CHECK(has_same_bits(tiled.view(wanted), single.view(wanted)));
+  }
+}
+
 TEST_CASE("a reduction is of the last step") {
   constexpr auto relax = kernel([](Index<1> i, Gather<int, 1, Edge::zero> u, Out<int> next, Reduction<int> total) {
     next = u[i - 1] + 1;

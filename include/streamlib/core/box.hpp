@@ -6,6 +6,7 @@
 #include <limits>
 
 #include <streamlib/core/error.hpp>
+#include <streamlib/core/function_ref.hpp>
 
 namespace streamlib::detail {
 
@@ -47,6 +48,9 @@ struct Box {
   Axes end{1, 1, 1, 1};
 
   static constexpr Box none() { return {{}, {}}; }
+  static constexpr Box all() {
+    return {{-max_count, -max_count, -max_count, -max_count}, {max_count, max_count, max_count, max_count}};
+  }
   static constexpr Box of(const Axes& extents) { return {{}, extents}; }
   static constexpr Box at(const Axes& index) {
     return {index, {index[0] + 1, index[1] + 1, index[2] + 1, index[3] + 1}};
@@ -79,7 +83,7 @@ struct Box {
     return other;
   }
   /// Calls `visit` with boxes that together make up what lies in this one but not in `hole`.
-  constexpr void for_each_outside(const Box& hole, const auto& visit) const {
+  STREAMLIB_OUTLINED void for_each_outside(const Box& hole, FunctionRef<void(const Box&)> visit) const {
     const Box inner = intersection(hole);
     if (inner.empty()) return empty() ? void() : visit(*this);
     Box rest = *this;

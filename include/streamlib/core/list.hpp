@@ -1,10 +1,18 @@
 #pragma once
 
+#include <type_traits>
+
+#include <streamlib/core/target.hpp>
+
 namespace streamlib::detail {
 
 /// Unrolled, since constant evaluation pays as much for a round of a loop as for several copies.
 template <class T>
 constexpr void copy_items(T* to, const T* from, int count) {
+  if (!std::is_constant_evaluated()) {
+    if (count > 0) __builtin_memcpy(to, from, count * sizeof(T));
+    return;
+  }
   for (; count >= 8; count -= 8, to += 8, from += 8)
     to[0] = from[0], to[1] = from[1], to[2] = from[2], to[3] = from[3],  //
         to[4] = from[4], to[5] = from[5], to[6] = from[6], to[7] = from[7];
@@ -34,9 +42,9 @@ struct List {
     other.size = other.capacity = 0;
     return *this;
   }
-  [[gnu::noinline]] constexpr ~List() { delete[] at; }
+  STREAMLIB_OUTLINED constexpr ~List() { delete[] at; }
 
-  [[gnu::noinline]] constexpr void reserve(int count) {
+  STREAMLIB_OUTLINED constexpr void reserve(int count) {
     if (count <= capacity) return;
     capacity = count > 3 * capacity ? count + 8 : 3 * capacity;
     T* larger = new T[capacity];

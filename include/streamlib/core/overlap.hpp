@@ -12,7 +12,7 @@ namespace streamlib::detail {
 class StepSum {
  public:
   /// Allows 0 to `count` steps of `stride`.
-  void allow(std::int64_t stride, std::int64_t count) {
+  STREAMLIB_COLD void allow(std::int64_t stride, std::int64_t count) {
     if (stride == 0 || count == 0) return;
     if (stride < 0) least_ += stride * count, stride = -stride;
     int at = 0;
@@ -28,7 +28,7 @@ class StepSum {
 
  private:
   /// Longest steps first. Those of one array nest, so few counts are worth trying at each level.
-  bool search(int from, std::int64_t rest) const {
+  STREAMLIB_OUTLINED bool search(int from, std::int64_t rest) const {
     if (from == size_ || rest <= 0) return rest == 0;
     std::int64_t span = 0, divisor = terms_[from].stride;
     for (int i = from + 1; i < size_; ++i)
@@ -49,7 +49,7 @@ class StepSum {
 };
 
 /// Whether two arrays of one device share a byte. Host memory is compared by address, since it may be borrowed.
-inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_size, bool is_host) {
+STREAMLIB_OUTLINED inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_size, bool is_host) {
   if ((!is_host && a.memory != b.memory) || a.size() == 0 || b.size() == 0) return false;
   const auto address = [](const Placement& array, int size) {
     return static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(array.memory)) + array.start * size;
@@ -74,7 +74,7 @@ inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_si
 }
 
 /// Whether two indices of one array name the same element.
-inline bool overlaps_itself(const Placement& array) {
+STREAMLIB_COLD inline bool overlaps_itself(const Placement& array) {
   for (int axis = 0; axis < max_rank && array.size() != 0; ++axis) {
     if (array.extents[axis] == 1) continue;
     // They differ first on this axis, by one step or more.

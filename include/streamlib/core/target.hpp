@@ -42,5 +42,12 @@
 /// For the pieces of an expanded kernel, which must become one function at every optimisation level.
 #define STREAMLIB_INLINE [[gnu::always_inline]] inline
 
-/// For set-up code. Keeping it out of its callers shortens every user's build.
-#define STREAMLIB_COLD [[gnu::cold, gnu::noinline]]
+// Every user's build compiles the host's bookkeeping, which gains little from optimisation. GCC can go easy on it.
+#if defined(__OPTIMIZE__) && !defined(__clang__)
+#define STREAMLIB_OUTLINED [[gnu::noinline, gnu::optimize("O1")]]
+#else
+#define STREAMLIB_OUTLINED [[gnu::noinline]]
+#endif
+
+/// For set-up code.
+#define STREAMLIB_COLD [[gnu::cold]] STREAMLIB_OUTLINED

@@ -41,7 +41,7 @@ class Text {
       if (*c == '$')
         given[*++c - '0'].characters == nullptr ? put_number(given[*c - '0'].number) : put(given[*c - '0']);
       else
-        (chars_.size == chars_.capacity ? chars_.reserve(chars_.size + 64) : void()), chars_.at[chars_.size++] = *c;
+        (chars_.size == chars_.capacity ? chars_.reserve(chars_.size + 24) : void()), chars_.at[chars_.size++] = *c;
     }
     return *this;
   }
@@ -62,6 +62,7 @@ class Text {
     chars_.push('\n');
   }
 
+  constexpr void reserve(int characters) { chars_.reserve(characters); }
   constexpr bool empty() const { return chars_.size == 0; }
   constexpr std::string_view view() const { return {chars_.at, static_cast<std::size_t>(chars_.size)}; }
   std::string string() const { return std::string(view()); }
@@ -71,7 +72,7 @@ class Text {
 
   STREAMLIB_COLD constexpr void put(const Piece& piece) {
     const int length = static_cast<int>(piece.number < 0 ? __builtin_strlen(piece.characters) : piece.number);
-    if (chars_.size + length > chars_.capacity) chars_.reserve(chars_.size + length + 64);
+    if (chars_.size + length > chars_.capacity) chars_.reserve(chars_.size + length + 24 + length / 8);
     copy_items(chars_.at + chars_.size, piece.characters, length);
     chars_.size += length;
   }

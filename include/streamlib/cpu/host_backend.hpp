@@ -87,7 +87,7 @@ class HostBackend final : public Backend {
     limits.memory = limits.max_allocation = host_memory();
   }
 
-  void* allocate(std::size_t bytes) override {
+  STREAMLIB_OUTLINED void* allocate(std::size_t bytes) override {
     const bool is_large = bytes >= large_size;
     void* block = ::operator new(bytes + (is_large ? stagger_span : 0), alignment(bytes), std::nothrow);
     if (block == nullptr) fail("cannot allocate $0 bytes of host memory", {bytes});
@@ -110,7 +110,7 @@ class HostBackend final : public Backend {
     copy(run_of(memory, offset, bytes), run_of(to, 0, bytes), 1);
   }
 
-  void copy(Placement from, Placement to, int element_size) override {
+  STREAMLIB_OUTLINED void copy(Placement from, Placement to, int element_size) override {
     if (to.size() == 0) return;
     if (from.extents == to.extents) merge_axes(std::array{&from, &to});
     if (to.size() * element_size < least_shared_bytes) return copy_box(from, to, to.box(), element_size);

@@ -47,7 +47,7 @@ class Tile {
   }
 
  private:
-  [[gnu::noinline]] void make(int from, int to, int step) {
+  STREAMLIB_OUTLINED void make(int from, int to, int step) {
     for (const Move* move = moves_.list.at + from; move != moves_.list.at + to; ++move) perform(*move, move->box, step);
   }
 
@@ -65,7 +65,7 @@ class Tile {
     code.general->run(task, rest, outcomes_[move.stage]);
   }
 
-  [[gnu::noinline]] void copy(const Move& move, const Box& box) const {
+  STREAMLIB_OUTLINED void copy(const Move& move, const Box& box) const {
     const Access* ends = moves_.accesses.at + move.accesses;
     const std::int64_t count = box.extent(last_axis), size = move.element_size;
     const std::int64_t from_stride = ends[0].strides[last_axis], to_stride = ends[1].strides[last_axis];
@@ -86,7 +86,7 @@ class Tile {
   }
 
   /// A round's strips prefetch what it stores at its end, and what the next round loads.
-  [[gnu::noinline]] void look_ahead(std::int64_t row) {
+  STREAMLIB_OUTLINED void look_ahead(std::int64_t row) {
     lookahead_.start_round();
     for (const Move::Kind kind : {Move::store, Move::load}) {
       for (const Move& move : moves_.list) {

@@ -59,10 +59,11 @@ class TileMoves {
 
   STREAMLIB_COLD TileMoves(const TileContext& context, std::int64_t index, std::byte* scratch)
       : span(context.plan.span(index)),
-        own(context.plan.own(span, context.model.region)),
+        own(context.plan.own(span, context.model.region).intersection(context.pass.wanted)),
         context_(context),
         model_(context.model),
         sides_(model_.fields.size, 0) {
+    if (own.empty()) return;
     for (int field = 0; field < model_.fields.size; ++field) load(field, scratch);
     first_level = list.size;
     const int levels = context.margins.size - 1;

@@ -16,7 +16,7 @@ struct Activity {
 
 /// Runs an operation. Under STREAMLIB_TRACE it is timed alone and printed. If the device fails it part of the way,
 /// its outputs are marked as half written. Only in those two cases is `describe` called.
-[[gnu::noinline]] inline void perform(Backend& backend, FunctionRef<void()> work, FunctionRef<Activity()> describe) {
+STREAMLIB_OUTLINED inline void perform(Backend& backend, FunctionRef<void()> work, FunctionRef<Activity()> describe) {
   const bool is_logged = logs_activity();
   if (is_logged) backend.finish();
   const std::int64_t start = is_logged ? microseconds() : 0;

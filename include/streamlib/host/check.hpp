@@ -9,7 +9,7 @@
 
 namespace streamlib::detail {
 
-inline void choose_device(Call& call) {
+STREAMLIB_OUTLINED inline void choose_device(Call& call) {
   call.backend = nullptr;
   for (int i = 0, first = 0; i < call.count(); ++i) {
     if (call.arguments[i].region.storage == nullptr) continue;
@@ -31,7 +31,7 @@ inline void choose_device(Call& call) {
     fail(call.site, "this launch was compiled with STREAMLIB_NO_OPENCL, so it cannot run on $0", {backend.name});
 }
 
-inline void choose_domain(Call& call) {
+STREAMLIB_OUTLINED inline void choose_domain(Call& call) {
   for (int i = 0, first = -1; i < call.count(); ++i) {
     const Argument& argument = call.arguments[i];
     const Region& region = argument.region;
@@ -53,7 +53,7 @@ inline void choose_domain(Call& call) {
   }
 }
 
-inline void check_index_width(const Call& call) {
+STREAMLIB_OUTLINED inline void check_index_width(const Call& call) {
   constexpr std::int64_t limit = std::numeric_limits<int>::max();
   const Traits& traits = call.program().traits;
   for (int axis = 0; axis < max_rank; ++axis) {
@@ -86,7 +86,7 @@ inline void check_index_width(const Call& call) {
         describe(index, call.rank, ", "), call.arguments[argument].region.shape()});
 }
 
-inline void check_edges(Call& call) {
+STREAMLIB_OUTLINED inline void check_edges(Call& call) {
   call.may_fault = call.program().traits.may_fault;
   for (int i = 0; i < call.count(); ++i) {
     const Parameter& parameter = call.parameter(i);
@@ -108,7 +108,7 @@ inline void check_edges(Call& call) {
 }
 
 /// The elements of an argument that a launch may touch.
-inline Placement touched(const Call& call, int i) {
+STREAMLIB_OUTLINED inline Placement touched(const Call& call, int i) {
   const Parameter& parameter = call.parameter(i);
   const Placement whole = call.arguments[i].region.placement();
   if (is_elementwise(parameter.role)) return whole.part(call.domain);
@@ -122,7 +122,7 @@ inline Placement touched(const Call& call, int i) {
 }
 
 /// Decides how each input that is also written gets to be read as it was before the launch.
-inline void settle_overlaps(Call& call) {
+STREAMLIB_OUTLINED inline void settle_overlaps(Call& call) {
   for (int out = 0; out < call.count(); ++out) {
     Argument& output = call.arguments[out];
     const Role written = call.parameter(out).role;
@@ -152,7 +152,7 @@ inline void settle_overlaps(Call& call) {
   }
 }
 
-[[gnu::noinline]] inline void check(Call& call) {
+STREAMLIB_OUTLINED inline void check(Call& call) {
   choose_device(call);
   choose_domain(call);
   if (call.domain.empty()) return;

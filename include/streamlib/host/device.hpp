@@ -48,7 +48,7 @@ STREAMLIB_COLD inline const std::vector<Backend*>& all_backends() {
   return *backends;
 }
 
-inline std::string lower_case(std::string_view text) {
+STREAMLIB_COLD inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;

@@ -61,7 +61,8 @@ struct Watches {
 class FaultLog final : ExitTask {
  public:
   /// A record for a launch, and the launch's tag in it. It shares the record of an output, if that has one.
-  std::pair<std::shared_ptr<Watch>, int> open(Backend& backend, const Watches* output, Watch::Kernel kernel) {
+  STREAMLIB_OUTLINED std::pair<std::shared_ptr<Watch>, int> open(Backend& backend, const Watches* output,
+                                                                 Watch::Kernel kernel) {
     const std::lock_guard lock(mutex_);
     std::shared_ptr<Watch> watch;
     if (output != nullptr && !output->list.empty() && output->list.back()->is_pending) watch = output->list.back();
@@ -79,7 +80,7 @@ class FaultLog final : ExitTask {
   }
 
   /// Notes that a launch with this record is queued, and that `dependent` waits on it.
-  void arm(const std::shared_ptr<Watch>& watch, Watches& dependent) {
+  STREAMLIB_OUTLINED void arm(const std::shared_ptr<Watch>& watch, Watches& dependent) {
     const std::lock_guard lock(mutex_);
     watch->is_pending = true;
     add(live_, watch);
@@ -108,7 +109,7 @@ class FaultLog final : ExitTask {
   }
 
   /// Waits for the launches behind these watches, and throws a fault that one had. A fault is thrown once.
-  void throw_any(Watches& watches) {
+  STREAMLIB_OUTLINED void throw_any(Watches& watches) {
     if (!watches.has_any) return;
     const std::lock_guard lock(mutex_);
     if (!watches.damage.empty())
@@ -118,7 +119,7 @@ class FaultLog final : ExitTask {
     watches.list.clear();
     watches.has_any = false;
   }
-  void throw_any(const Backend& backend) {
+  STREAMLIB_OUTLINED void throw_any(const Backend& backend) {
     const std::lock_guard lock(mutex_);
     for (const auto& watch : live_)
       if (watch->backend == &backend) throw_if_faulty(*watch);
@@ -127,14 +128,14 @@ class FaultLog final : ExitTask {
  private:
   static constexpr std::size_t max_pending = 256, max_orphans = 16;
 
-  static void add(std::vector<std::shared_ptr<Watch>>& list, const std::shared_ptr<Watch>& watch) {
+  STREAMLIB_OUTLINED static void add(std::vector<std::shared_ptr<Watch>>& list, const std::shared_ptr<Watch>& watch) {
     std::erase_if(list, [&](const auto& known) { return !known->is_live(); });
     for (const auto& known : list)
       if (known == watch) return;
     list.push_back(watch);
   }
 
-  static void settle(Watch& watch) {
+  STREAMLIB_OUTLINED static void settle(Watch& watch) {
     if (!watch.is_pending) return;
     Fault fault;
     watch.backend->read(watch.record.handle(), 0, &fault, sizeof fault);
@@ -143,7 +144,7 @@ class FaultLog final : ExitTask {
     const Watch::Kernel& kernel = watch.kernels[fault.kernel];
     watch.message = describe_fault(fault, *kernel.program, kernel.site);
   }
-  void settle_all() {
+  STREAMLIB_COLD void settle_all() {
     for (const auto& watch : live_) try {
         settle(*watch);
       } catch (const Error& error) {  // It concerns the readers of that watch, who may be on another device.

@@ -93,8 +93,8 @@ inline void check_shapes(const Region& from, const Region& to, Folding how, Site
            {from.shape(), to.shape()});
 }
 
-[[gnu::noinline]] inline void run_fold(const FoldCode& code, Folding how, const Region& from, const Region& to,
-                                       const void* identity, Site site) {
+STREAMLIB_OUTLINED inline void run_fold(const FoldCode& code, Folding how, const Region& from, const Region& to,
+                                        const void* identity, Site site) {
   check_shapes(from, to, how, site);
   const KernelCode kernel{code.operation.program, {}, {code.opencl_source, {}}, {}};
   Call call;

@@ -13,7 +13,7 @@ class Growth final : public AppendTarget {
     return static_cast<std::int64_t>(stream_->storage->memory.bytes()) / stream_->element_size - stream_->size();
   }
 
-  Placement reserve(std::int64_t count, std::int64_t kept) override {
+  STREAMLIB_COLD Placement reserve(std::int64_t count, std::int64_t kept) override {
     Storage& storage = *stream_->storage;
     const int element_size = stream_->element_size;
     const std::int64_t size = stream_->size() + kept;
@@ -36,7 +36,7 @@ class Growth final : public AppendTarget {
     return {larger_.handle(), size, {1, 1, 1, count}};
   }
 
-  void commit(std::int64_t count) override {
+  STREAMLIB_COLD void commit(std::int64_t count) override {
     Storage& storage = *stream_->storage;
     if (larger_.handle() != nullptr) storage.memory = std::move(larger_), storage.twin = {};
     storage.count = stream_->extents[last_axis] += count;

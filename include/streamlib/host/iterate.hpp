@@ -22,7 +22,7 @@ struct Steps {
 
 namespace detail {
 
-inline void check_steps(Steps steps, std::span<const Call> calls) {
+STREAMLIB_COLD inline void check_steps(Steps steps, std::span<const Call> calls) {
   if (steps.count < 0) fail(calls[0].site, "cannot iterate $0 steps: the count is negative", {steps.count});
   for (const Call& call : calls) {
     if (call.program().traits.has_step &&
@@ -32,7 +32,7 @@ inline void check_steps(Steps steps, std::span<const Call> calls) {
 }
 
 /// Shows every call the new size of the streams that `grower` appends to.
-inline void follow_growth(const Call& grower, std::span<Call> calls) {
+STREAMLIB_OUTLINED inline void follow_growth(const Call& grower, std::span<Call> calls) {
   for (int i = 0; i < grower.count(); ++i) {
     if (grower.parameter(i).role != Role::append) continue;
     for (Call& call : calls) {
@@ -43,7 +43,7 @@ inline void follow_growth(const Call& grower, std::span<Call> calls) {
   }
 }
 
-inline void run_sweeps(Steps steps, std::span<Call> calls) {
+STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) {
   for (const Call& call : calls) follow_growth(call, calls);  // A stream may have changed since it was bound.
   for (std::int64_t step = 0; step < steps.count; ++step) {
     for (const Call& call : calls) {
@@ -60,17 +60,18 @@ inline std::int64_t steps_to_tile(Steps steps, std::span<const Call> calls) {
   return steps.count;
 }
 
-STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls) {
+/// Elements outside `wanted` may end up with any values.
+STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls, const Box& wanted = Box::all()) {
   check_steps(steps, calls);
-  const Tiling tiling(calls);
-  const std::int64_t wanted = steps_to_tile(steps, calls);
+  const Tiling tiling(calls, wanted, steps.first + steps.count);
+  const std::int64_t tiled = steps_to_tile(steps, calls);
   std::int64_t done = 0;
-  for (int retreat = 0; done < wanted; ++retreat) {
-    const TilePlan plan = tiling.plan(wanted - done, retreat);
+  for (int retreat = 0; done < tiled; ++retreat) {
+    const TilePlan plan = tiling.plan(tiled - done, retreat);
     if (plan.depth == 0) break;
     perform(
-        *calls[0].backend, [&] { done += tiling.run(plan, steps.first + done, wanted - done); },
-        [&, count = wanted - done] { return activity_of(calls, count); });
+        *calls[0].backend, [&] { done += tiling.run(plan, steps.first + done, tiled - done); },
+        [&, count = tiled - done] { return activity_of(calls, count); });
   }
   run_sweeps({steps.first + done, steps.count - done}, calls);
 }

@@ -166,8 +166,8 @@ class Kernel {
   }
 
   template <int domain_rank, std::size_t... i, class... A>
-  detail::Call checked_call([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>,
-                            [[maybe_unused]] A&&... arguments) const {
+  STREAMLIB_OUTLINED detail::Call checked_call([[maybe_unused]] const detail::Box* domain, std::index_sequence<i...>,
+                                               [[maybe_unused]] A&&... arguments) const {
     using namespace detail;
     Call call;
     if constexpr (sizeof...(A) != Parameters::argument_count) {

@@ -17,7 +17,7 @@ namespace streamlib::detail {
 /// when what the launch wrote is read.
 class FaultScope {
  public:
-  FaultScope(const Call& call, Launch& launch) : call_(&call) {
+  STREAMLIB_OUTLINED FaultScope(const Call& call, Launch& launch) : call_(&call) {
     // Nothing on the CPU is computed from a stream that a failed transfer left half written.
     if (call.backend->is_host) for_each_stream(false, [](Watches& watches) { fault_log().throw_any(watches); });
     if (!call.may_fault) return;
@@ -33,7 +33,7 @@ class FaultScope {
   }
 
   /// Call this once the launch is queued, and say whether it has waited.
-  void close(bool has_waited) const {
+  STREAMLIB_OUTLINED void close(bool has_waited) const {
     if (fault_ != nullptr && fault_->is_set != 0) throw Error(describe_fault(*fault_, call_->program(), call_->site));
     if (call_->backend->is_host) return;
     FaultLog& log = fault_log();
@@ -45,7 +45,7 @@ class FaultScope {
   }
 
  private:
-  void for_each_stream(bool only_outputs, FunctionRef<void(Watches&)> visit) const {
+  STREAMLIB_OUTLINED void for_each_stream(bool only_outputs, FunctionRef<void(Watches&)> visit) const {
     for (int i = 0; i < call_->count(); ++i)
       if (Storage* storage = call_->arguments[i].region.storage.get();
           storage != nullptr && (!only_outputs || is_output(call_->parameter(i).role)))
@@ -58,7 +58,7 @@ class FaultScope {
 };
 
 /// A kernel without an Index cannot tell one axis from another, so its arrays are run as few long rows.
-inline void flatten(const Program& program, Launch& launch) {
+STREAMLIB_OUTLINED inline void flatten(const Program& program, Launch& launch) {
   Placement domain{nullptr, 0, launch.domain.extents(), {}};
   std::vector<Placement*> arrays;
   arrays.reserve(program.parameter_count + 1);
@@ -71,7 +71,7 @@ inline void flatten(const Program& program, Launch& launch) {
   launch.domain = domain.box();
 }
 
-inline void dispatch(const Call& call, Launch& launch) {
+STREAMLIB_OUTLINED inline void dispatch(const Call& call, Launch& launch) {
   if (call.program().traits.rank == 0 && launch.rank > 1) flatten(call.program(), launch);
   if (call.backend->is_host) return cpu::sweep(call.program(), call.code->cpu, launch);
   try {
@@ -83,7 +83,7 @@ inline void dispatch(const Call& call, Launch& launch) {
 }
 
 /// Gives the identity to each reduction that nothing is combined into.
-inline void reset_idle_reductions(const Call& call) {
+STREAMLIB_OUTLINED inline void reset_idle_reductions(const Call& call) {
   for (int i = 0; i < call.count(); ++i) {
     const Argument& argument = call.arguments[i];
     if (call.parameter(i).role != Role::reduction || (call.parameter(i).is_used && !call.domain.empty())) continue;
@@ -94,7 +94,7 @@ inline void reset_idle_reductions(const Call& call) {
   }
 }
 
-inline void launch_instances(const Call& call, int step, bool wants_results) {
+STREAMLIB_OUTLINED inline void launch_instances(const Call& call, int step, bool wants_results) {
   std::vector<LaunchArgument> arguments(call.count());
   std::vector<Region> copies;
   std::vector<SecondBuffer> second_buffers;
@@ -133,7 +133,7 @@ inline void launch_instances(const Call& call, int step, bool wants_results) {
 }
 
 /// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
-[[gnu::noinline]] inline void launch(const Call& call, int step = 0, bool wants_results = true) {
+STREAMLIB_OUTLINED inline void launch(const Call& call, int step = 0, bool wants_results = true) {
   if (call.domain.empty()) return reset_idle_reductions(call);
   perform(*call.backend, [&] { launch_instances(call, step, wants_results); }, [&] { return activity_of({&call, 1}); });
 }

@@ -40,7 +40,7 @@ struct Region {
   std::shared_ptr<const Resampling> resampling;
 
   /// A new dense array, with whatever its memory held.
-  static Region allocate(Backend& backend, const Axes& extents, int rank, int element_size) {
+  STREAMLIB_OUTLINED static Region allocate(Backend& backend, const Axes& extents, int rank, int element_size) {
     const std::int64_t count = product(extents);
     auto storage =
         std::make_shared<Storage>(backend, count == 0 ? Memory() : Memory(backend, count, element_size), count);
@@ -48,7 +48,8 @@ struct Region {
   }
 
   /// An array in the caller's memory.
-  static Region borrow(const void* memory, const Axes& extents, const Axes& strides, int rank, int element_size) {
+  STREAMLIB_OUTLINED static Region borrow(const void* memory, const Axes& extents, const Axes& strides, int rank,
+                                          int element_size) {
     auto storage = std::make_shared<Storage>(host_backend(), Memory::borrowed(const_cast<void*>(memory), 0), 0, true);
     return {std::move(storage), 0, extents, strides, rank, element_size, {}};
   }
@@ -62,7 +63,7 @@ struct Region {
   Box box() const { return Box::of(extents); }
   Text shape() const { return describe_shape(extents, rank); }
 
-  Region part(const Box& wanted) const {
+  STREAMLIB_OUTLINED Region part(const Box& wanted) const {
     if (!box().contains(wanted)) fail("the box $0 sticks out of the shape $1", {describe(wanted, rank), shape()});
     Region result = *this;
     if (!wanted.empty()) result.start += dot(wanted.begin, strides);
@@ -70,7 +71,7 @@ struct Region {
     return result;
   }
 
-  Region slice(int user_axis, std::int64_t index) const {
+  STREAMLIB_OUTLINED Region slice(int user_axis, std::int64_t index) const {
     const int axis = checked_axis(user_axis, rank);
     if (index < 0 || index >= extents[axis])
       fail("index $0 is outside axis $1 of the shape $2", {index, user_axis, shape()});
@@ -82,7 +83,7 @@ struct Region {
     return result;
   }
 
-  Region reshaped(const Axes& wanted, int wanted_rank) const {
+  STREAMLIB_OUTLINED Region reshaped(const Axes& wanted, int wanted_rank) const {
     if (product(checked_extents(wanted, wanted_rank)) != size())
       fail("cannot reshape $0 to $1: the sizes differ", {shape(), describe_shape(wanted, wanted_rank)});
     Placement flat = placement();

@@ -10,7 +10,7 @@ namespace streamlib::detail {
 class SecondBuffer {
  public:
   /// Launches write only `written`. Both buffers hold `held`, which includes it.
-  SecondBuffer(const Region& region, const Box& written, const Box& held, bool may_trade)
+  STREAMLIB_OUTLINED SecondBuffer(const Region& region, const Box& written, const Box& held, bool may_trade)
       : storage_(region.storage.get()),
         element_size_(region.element_size),
         written_(written),
@@ -39,7 +39,7 @@ class SecondBuffer {
   const Placement& back() const { return back_; }
 
   /// For elements that the next launch may leave unwritten.
-  [[gnu::noinline]] void carry_over(const Box& box) const {
+  STREAMLIB_OUTLINED void carry_over(const Box& box) const {
     storage_->backend.copy(front_.part(box), back_.part(box), element_size_);
   }
 
@@ -49,7 +49,7 @@ class SecondBuffer {
   }
 
   /// Makes the front the region's contents.
-  void finish() {
+  STREAMLIB_OUTLINED void finish() {
     if (!trades_) {
       if (is_flipped_) carry_over(written_);
       return;

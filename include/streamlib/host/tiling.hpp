@@ -14,8 +14,13 @@ namespace streamlib::detail {
 /// Runs the steps of an `iterate` in time tiles.
 class Tiling {
  public:
-  STREAMLIB_COLD explicit Tiling(std::span<const Call> calls)
-      : calls_(calls), backend_(*calls[0].backend), obstacle_(model_step(calls, model_, regions_)) {
+  /// Only the elements in `wanted` need be right when the step `end` is reached.
+  STREAMLIB_COLD explicit Tiling(std::span<const Call> calls, const Box& wanted = Box::all(), std::int64_t end = 0)
+      : calls_(calls),
+        backend_(*calls[0].backend),
+        obstacle_(model_step(calls, model_, regions_)),
+        wanted_(wanted),
+        end_(end) {
     if (obstacle_ == nullptr && bytes_needed() > backend_.limits.memory)
       obstacle_ = "two copies of each stream that changes would not fit in memory";
   }
@@ -74,7 +79,9 @@ class Tiling {
     try {
       for (int steps = 0, side = 0; done < count; done += steps, side ^= 1) {
         steps = static_cast<int>(least(plan.depth, count - done));
-        const Pass pass{sides[side].at, sides[side ^ 1].at, launches.at, static_cast<int>(first + done), steps};
+        Pass pass{sides[side].at, sides[side ^ 1].at, launches.at, static_cast<int>(first + done), steps};
+        if (!wanted_.contains(model_.region) && !plan.is_resident())
+          pass.wanted = sources_of(model_, wanted_, static_cast<int>(end_ - first - done - steps));
         if (backend_.is_host)
           cpu::run_tiles(backend_, model_, plan, codes.at, pass, scratch);
         else
@@ -90,7 +97,7 @@ class Tiling {
   }
 
  private:
-  std::int64_t bytes_needed() const {
+  STREAMLIB_COLD std::int64_t bytes_needed() const {
     std::int64_t bytes = 0;
     for (const Field& field : model_.fields) bytes += (field.held.size() + field.written.size()) * field.element_size;
     return bytes;
@@ -114,6 +121,8 @@ class Tiling {
   StepModel model_;
   List<const Region*> regions_;
   const char* obstacle_;
+  Box wanted_;
+  std::int64_t end_;
 };
 
 STREAMLIB_COLD inline std::string describe(const Tiling& tiling, const TilePlan& plan, bool is_host) {

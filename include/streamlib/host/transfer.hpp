@@ -8,7 +8,7 @@ namespace streamlib::detail {
 inline void note_write(const Region& region) { region.storage->twin_matches = false; }
 
 /// Runs `work`, which writes every element of `to`, from `from` if there is one.
-[[gnu::noinline]] inline void overwrite(const Region& to, const Region* from, FunctionRef<void()> work) {
+STREAMLIB_OUTLINED inline void overwrite(const Region& to, const Region* from, FunctionRef<void()> work) {
   Backend &target = to.backend(), &source = from != nullptr ? from->backend() : target;
   note_write(to);
   perform(target.is_host ? source : target, work, [&]() -> Activity {
@@ -27,7 +27,7 @@ inline void note_write(const Region& region) { region.storage->twin_matches = fa
 inline Region dense_copy(const Region& from, const Axes& extents);
 
 /// The same elements, in memory.
-inline Region materialized(const Region& region) {
+STREAMLIB_OUTLINED inline Region materialized(const Region& region) {
   if (region.resampling == nullptr) return region;
   Region result = region;
   result.storage = dense_copy(region.resampling->source, region.resampling->extents).storage;
@@ -43,13 +43,13 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
   return to;
 }
 
-[[gnu::noinline]] inline void fill_region(const Region& region, const void* element) {
+STREAMLIB_OUTLINED inline void fill_region(const Region& region, const void* element) {
   if (region.size() == 0) return;
   overwrite(region, nullptr, [&] { region.backend().fill(region.placement(), element, region.element_size); });
 }
 
 /// Between arrays of one shape, wherever they lie.
-[[gnu::noinline]] inline void copy_region(const Region& from, const Region& to) {
+STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to) {
   if (from.extents != to.extents) fail("cannot copy from the shape $0 to the shape $1", {from.shape(), to.shape()});
   if (from.storage != nullptr && (&from.backend() != &to.backend() || to.backend().is_host))
     fault_log().throw_any(from.storage->watches);
@@ -85,7 +85,7 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
 }
 
 /// The caller's `count` elements, in the shape of a region.
-[[gnu::noinline]] inline Region host_region(const void* elements, std::size_t count, const Region& like) {
+STREAMLIB_OUTLINED inline Region host_region(const void* elements, std::size_t count, const Region& like) {
   if (count != static_cast<std::size_t>(like.size()))
     fail("the range has $0 elements, but the shape $1 has $2", {count, like.shape(), like.size()});
   return Region::borrow(elements, like.extents, dense_strides(like.extents), like.rank, like.element_size);
@@ -99,7 +99,7 @@ inline const std::byte* element_at_hand(const Region& region, const Axes& index)
          (region.start + dot(index, region.strides)) * region.element_size;
 }
 
-[[gnu::noinline]] inline void read_element(const Region& region, const Box& one, void* to) {
+STREAMLIB_OUTLINED inline void read_element(const Region& region, const Box& one, void* to) {
   const Region element = region.part(one);
   copy_region(element, host_region(to, 1, element));
 }

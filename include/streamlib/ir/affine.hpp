@@ -15,7 +15,7 @@ struct Affine {
 };
 
 /// Looks at most `depth` operations back. Offsets stay small, so nothing can have wrapped on the way.
-constexpr Affine affine_form(const Node* nodes, int id, int depth = 6) {
+STREAMLIB_COLD constexpr Affine affine_form(const Node* nodes, int id, int depth = 6) {
   const Node& node = nodes[id];
   if (depth == 0 || (node.type != Type::i32 && node.type != Type::i64)) return {};
   const auto operand = [&](int i) { return affine_form(nodes, node.in[i], depth - 1); };

@@ -97,7 +97,7 @@ class Group {
   MPI_Comm communicator() const { return communicator_; }
 
   /// Throws on every rank if one has failed, or if their intents differ. Every operation begins with this.
-  [[gnu::noinline]] void agree(const Failure& failure, const std::string& intent = {}) const {
+  STREAMLIB_OUTLINED void agree(const Failure& failure, const std::string& intent = {}) const {
     if (!is_running()) fail("a DistributedStream cannot be used after MPI_Finalize");
     std::uint64_t hash = 0;
     for (const unsigned char c : intent) hash = (hash + c + 1) * 0x9e3779b97f4a7c15, hash ^= hash >> 29;

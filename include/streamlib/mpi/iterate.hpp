@@ -90,7 +90,7 @@ inline void run_launches(Steps steps, std::span<const DistributedCall> calls) {
   if (calls.back().whole.program().has(Role::reduction)) group.agree(failure);
 }
 
-[[gnu::noinline]] inline void run_on_ranks(Steps steps, std::span<const DistributedCall> calls) {
+STREAMLIB_OUTLINED inline void run_on_ranks(Steps steps, std::span<const DistributedCall> calls) {
   const auto [tiled, depth] = agree_on_schedule(steps, calls);
   if (tiled > 0) run_tiles({steps.first, tiled}, depth, calls);
   if (tiled < steps.count) run_launches({steps.first + tiled, steps.count - tiled}, calls);

@@ -81,6 +81,7 @@ class Round {
   struct Part {
     std::vector<Call> calls;
     std::vector<std::string> results;  ///< Of reductions, by argument.
+    Box wanted = Box::all();           ///< The local rows that are its result. Tiles skip what those do not depend on.
   };
 
   static void fold(const Call& call, int argument, std::string& total, const char* more) {
@@ -114,6 +115,7 @@ class Round {
 
   void add_part(const Window& window, FunctionRef<Region(const Borders&)> array_of) {
     Part& part = parts_.emplace_back();
+    if (halo_.width > 0) part.wanted = window.local(window.result).in(part.wanted, calls_[0].whole.rank);
     for (const DistributedCall& call : calls_) {
       part.calls.push_back(localized(call, window, array_of));
       for (const Argument& argument : call.whole.arguments) part.results.push_back(argument.bytes);
@@ -159,7 +161,7 @@ class Round {
   void compute(Part& part, Steps steps) const {
     if (part.calls.empty()) return;
     if (is_exact_) return launch(part.calls[0], static_cast<int>(steps.first));
-    run_steps(steps, part.calls);
+    run_steps(steps, part.calls, part.wanted);
   }
 
   std::span<const DistributedCall> calls_;

@@ -84,7 +84,7 @@ struct Halo {
 };
 
 /// The steps between two exchanges. Each exchange costs a pass over memory, worth about six steps, and the borders add
-/// six halos of work to every step. The sum is least near the root of the share. Tiles gain less beyond 2-D.
+/// up to six halos of work to every step. The sum is least near the root of the share. Tiles gain less beyond 2-D.
 constexpr std::int64_t steps_per_exchange(std::int64_t share, std::int64_t reach, int rank) {
   const std::int64_t square = share / reach / (rank > 2 ? 4 : 1);
   std::int64_t steps = 2;

@@ -67,8 +67,8 @@ struct Slab {
 };
 
 /// Moves every slab to the root's `count` elements, or from them.
-[[gnu::noinline]] inline void move_slabs(const Slab& slab, bool is_to_root, int root, const void* elements,
-                                         std::size_t count, Failure failure = {}) {
+STREAMLIB_OUTLINED inline void move_slabs(const Slab& slab, bool is_to_root, int root, const void* elements,
+                                          std::size_t count, Failure failure = {}) {
   const Group& group = *slab.group;
   const int size = slab.region.element_size;
   Region buffer;

@@ -31,7 +31,7 @@ constexpr bool is_result_used(const Program& program, int id) {
 
 /// Whether a Scatter's updates may be gathered apart and applied later: they are of one kind and one type, their order
 /// does not matter, and nobody looks at the old values.
-constexpr bool has_private_bins(const Program& program, int argument) {
+STREAMLIB_OUTLINED constexpr bool has_private_bins(const Program& program, int argument) {
   if (program.parameters[argument].role != Role::scatter || !program.parameters[argument].is_used) return false;
   const int first = first_use(program, Op::scatter, argument);
   const Node& model = program.nodes[first];
@@ -45,7 +45,7 @@ constexpr bool has_private_bins(const Program& program, int argument) {
   return true;
 }
 
-constexpr int private_bin_count(const Program& program) {
+STREAMLIB_COLD constexpr int private_bin_count(const Program& program) {
   int count = 0;
   for (int i = 0; i < program.parameter_count; ++i) count += has_private_bins(program, i) ? 1 : 0;
   return count;
@@ -95,7 +95,7 @@ inline bool copies_bins(const Program& program, const Launch& launch, int argume
 }
 
 /// How many numbers of a Scatter a work-group keeps in local memory. Together they take 16 KiB at most.
-constexpr int local_bin_count(const Program& program, Type type) {
+STREAMLIB_COLD constexpr int local_bin_count(const Program& program, Type type) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(16384 / size_of(type) / private_bin_count(program))));
 }
 

@@ -129,7 +129,7 @@ class Pipeline {
     for (int track = 0; track < tracks; ++track) versions.push({track, unused, -1}), inputs_.push(track);
     for (int index = 0; index < count; ++index) {
       Level level{index % stages, index / stages, 0, plan_.streams ? index / plan_.levels_per_barrier : index};
-      const auto for_each_input = [&](const auto& visit) {
+      const auto for_each_input = [&](FunctionRef<void(int, const Axes&)> visit) {
         for (const Read& read : model_.reads)
           if (read.stage == level.stage) visit(version_before(index, read.track), read.offset);
         for (int track = 0; track < tracks; ++track)

@@ -223,6 +223,15 @@ STREAMLIB_COLD inline List<Reach> find_margins(const StepModel& model, int steps
   return margins;
 }
 
+/// The part of the region on which a box depends, `steps` steps later.
+STREAMLIB_COLD inline Box sources_of(const StepModel& model, const Box& box, int steps) {
+  Box sources = find_margins(model, 1).at[model.stages.size].grow(box, steps);
+  for (int axis = 0; axis < max_rank; ++axis)
+    if (model.periods[axis] != 0 && (sources.begin[axis] < 0 || sources.end[axis] > model.periods[axis]))
+      sources.begin[axis] = 0, sources.end[axis] = model.periods[axis];
+  return sources.intersection(model.region);
+}
+
 /// The buffers that one pass over memory reads and writes, for each field, and the arguments of each stage.
 struct Pass {
   const Placement* from;
@@ -230,6 +239,7 @@ struct Pass {
   const Launch* launches;
   int first_step;
   int steps;
+  Box wanted = Box::all();  ///< Cells outside it may be left with any values.
 };
 
 }  // namespace streamlib::detail

@@ -31,7 +31,7 @@ struct TilePlan {
   }
 
   /// A tile with its margins.
-  Box span(std::int64_t index) const {
+  STREAMLIB_COLD Box span(std::int64_t index) const {
     Box box;
     for (int axis = last_axis; axis >= 0; index /= counts[axis--]) {
       box.begin[axis] = origin[axis] + index % counts[axis] * size[axis];
@@ -41,7 +41,7 @@ struct TilePlan {
   }
 
   /// The part of a span that is the tile's own. Where no other tile lies beyond a margin, that is its own too.
-  Box own(const Box& spanned, const Box& region) const {
+  STREAMLIB_COLD Box own(const Box& spanned, const Box& region) const {
     Box box = margin.shrink(spanned);
     for (int axis = 0; axis < max_rank; ++axis) {
       if (box.begin[axis] == origin[axis]) box.begin[axis] = region.begin[axis];
@@ -52,7 +52,8 @@ struct TilePlan {
 
   /// Covers an axis with tiles that span `cells`, margins included, and start on multiples of `alignment`. Returns
   /// false if the margins leave no room.
-  bool cover(const StepModel& model, int axis, std::int64_t cells, const Reach& needed, std::int64_t alignment) {
+  STREAMLIB_COLD bool cover(const StepModel& model, int axis, std::int64_t cells, const Reach& needed,
+                            std::int64_t alignment) {
     const auto aligned = [=](std::int64_t index) { return index - modulo(index, alignment); };
     const bool has_ends = model.periods[axis] == 0;  // Nothing past them matters, so tiles need not reach there.
     const bool holds_all = has_ends && aligned(model.held.begin[axis]) + cells >= model.held.end[axis];
@@ -66,7 +67,7 @@ struct TilePlan {
   }
 
   /// Cuts the axis that tiles slide along into at most `strips`.
-  void cut_strips(const StepModel& model, std::int64_t strips, const Reach& needed) {
+  STREAMLIB_COLD void cut_strips(const StepModel& model, std::int64_t strips, const Reach& needed) {
     const int axis = first_axis(model.rank);
     margin.below[axis] = needed.below[axis];
     margin.above[axis] = needed.above[axis];

@@ -23,8 +23,8 @@ STREAMLIB_COLD constexpr Text operation_source(const Program& program) {
     results.add(" $0 f$1_result;", {detail::name_of(leaf.type), leaf.field});
     arguments.add(", &f$0_result", {leaf.field});
   }
-  return Text("$0$1#define LEAVES(X, a, b)$2\n#define FOLD(to, a, b) {$3 operation($4, true); SET(to, result) }\n",
-              {helpers.preamble(program.traits), instance.function(), leaves, results, arguments});
+  return Text("$0$1$2\n#define LEAVES(X, a, b)$3\n#define FOLD(to, a, b) {$4 operation($5, true); SET(to, result) }\n",
+              {helpers.preamble(program.traits), instance.head(), instance.body(), leaves, results, arguments});
 }
 
 // The leaf at byte n of a variable v is a variable of its own, fn_v: one driver miscompiles copies of whole structs.

@@ -55,7 +55,7 @@ class Helpers {
 
   /// Makes `PEEK(pointer)` available: a first guess for a compare-and-swap. OpenCL leaves a plain read undefined while
   /// others update, so elsewhere the guess is 0.
-  constexpr void use_peek() {
+  STREAMLIB_COLD constexpr void use_peek() {
     if (is_new("PEEK")) text_.add("#if NVIDIA_GENERATION\n#define PEEK(p) *(p)\n#else\n#define PEEK(p) 0\n#endif\n\n");
   }
 
@@ -117,7 +117,7 @@ class Helpers {
 
  private:
   /// NVIDIA has an instruction for it. That flushes subnormal floats, which a term this large cannot meet or make.
-  constexpr void add_natively(Type type) {
+  STREAMLIB_COLD constexpr void add_natively(Type type) {
     text_.line("#if NVIDIA_GENERATION >= 6");
     text_.line(type == Type::f32 ? "if (fabs(value) >= 0x1p-100f) {" : "{");
     text_.line("$0 old;", {detail::name_of(type)});
@@ -128,7 +128,7 @@ class Helpers {
     text_.line("#endif");
   }
 
-  constexpr bool is_new(Piece name) {
+  STREAMLIB_COLD constexpr bool is_new(Piece name) {
     std::uint64_t key = 0;
     for (int i = 0; name.number < 0 ? name.characters[i] != 0 : i < name.number; ++i)
       key = key * 131 + static_cast<std::uint64_t>(name.characters[i]);

@@ -39,7 +39,7 @@ struct Location {
 };
 
 /// Calls `visit(type, name, address)` for each variable that an instance collects in. Its caller holds them.
-constexpr void for_each_collector(const Program& program, const auto& visit) {
+STREAMLIB_COLD constexpr void for_each_collector(const Program& program, const auto& visit) {
   for (const int id : find_totals(program)) {
     const Text name("part$0_$1", {program.nodes[id].argument, program.nodes[id].field});
     visit(stored_name(program.nodes[id].type), name, Text("&$0", {name}));
@@ -64,6 +64,7 @@ class InstanceWriter {
                                           Helpers& helpers)
       : name_("$0", {name}), program_(program), rank_(rank), is_in_tile_(is_in_tile), helpers_(helpers) {
     for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
+    code_.reserve(40 * program.size);
     code_.line("{");
     if (can_fault_ && program.traits.has_loops) code_.line("bool has_faulted = false;");
     if (is_in_tile && uses(program, Role::reduction)) {
@@ -81,7 +82,9 @@ class InstanceWriter {
   /// The first store to each leaf, in the order of their pointers.
   constexpr const List<int>& stores() const { return stores_; }
 
-  STREAMLIB_COLD constexpr Text function() const {
+  /// The function is these two in a row. They stay apart since constant evaluation is slow to copy a long text.
+  constexpr const Text& body() const { return code_; }
+  STREAMLIB_COLD constexpr Text head() const {
     Text list;
     for (const Binding& binding : bindings_) list.item(", ", "$0 $1", {type_text(program_, binding), name_of(binding)});
     for (int axis = first_axis(rank_); axis < max_rank; ++axis) list.item(", ", "Offset $0", {axis_names[axis]});
@@ -91,18 +94,18 @@ class InstanceWriter {
       list.add(", $0* out$1_$2", {type_name(id), program_.nodes[id].argument, program_.nodes[id].field});
     if (!is_in_tile_)
       for_each_collector(program_, [&](Piece type, Piece name, Piece) { list.add(", $0* $1", {type, name}); });
-    return Text("$0__attribute__((always_inline))\nvoid $1($2$3) $4\n",
-                {tables_, name_, list, is_in_tile_ ? ", bool owned" : "", code_});
+    return Text("$0__attribute__((always_inline))\nvoid $1($2$3) ",
+                {tables_, name_, list, is_in_tile_ ? ", bool owned" : ""});
   }
 
  private:
   constexpr const char* type_name(int id) const { return detail::name_of(program_.nodes[id].type); }
 
-  constexpr Text use(const Binding& binding) {
+  STREAMLIB_COLD constexpr Text use(const Binding& binding) {
     add_once(bindings_, binding);
     return name_of(binding);
   }
-  constexpr void use_axes(Binding::What what, int argument, int rank) {
+  STREAMLIB_COLD constexpr void use_axes(Binding::What what, int argument, int rank) {
     for (int axis = first_axis(rank); axis < max_rank; ++axis) add_once(bindings_, {what, argument, axis});
   }
   constexpr void define(int id, Piece expression) { code_.line("const $0 v$1 = $2;", {type_name(id), id, expression}); }
@@ -194,7 +197,7 @@ class InstanceWriter {
     code_.line("$0 = v$1;", {element(node, rank_, own), node.in[0]});
   }
 
-  constexpr Text element(const Node& node, int rank, const Text* coordinates) {
+  STREAMLIB_COLD constexpr Text element(const Node& node, int rank, const Text* coordinates) {
     const Text buffer = use({Binding::buffer, node.argument});
     use_axes(Binding::stride, node.argument, rank);
     return leaf_at(buffer, program_.parameters[node.argument], position_text(node.argument, rank, coordinates),

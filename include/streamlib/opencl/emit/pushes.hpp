@@ -90,7 +90,7 @@ bool place(const uint* counts, uint* places, uint* start, local uint* ranks, loc
 
 )";
 
-constexpr void use_ledger(Helpers& helpers) {
+STREAMLIB_COLD constexpr void use_ledger(Helpers& helpers) {
   use_rake(helpers);
   if (Text* text = helpers.define("ledger")) text->add("$0", {ledger_source});
 }
@@ -98,14 +98,14 @@ constexpr void use_ledger(Helpers& helpers) {
 constexpr bool spills_pushes(const Parameter& append) { return append.is_ordered && !append.pushes_once; }
 
 /// Calls `visit` with each leaf of the push that starts at `first`.
-constexpr void for_each_pushed_leaf(const Program& program, int first, const auto& visit) {
+STREAMLIB_COLD constexpr void for_each_pushed_leaf(const Program& program, int first, const auto& visit) {
   for (int id = first;
        id == first || (id < program.size && program.nodes[id].op == Op::push && continues(program.nodes[id])); ++id)
     visit(program.nodes[id]);
 }
 
 /// Calls `visit(type, name)` for each variable in which an instance keeps its pushes to an argument.
-constexpr void for_each_push_variable(const Program& program, int argument, const auto& visit) {
+STREAMLIB_COLD constexpr void for_each_push_variable(const Program& program, int argument, const auto& visit) {
   const int first = first_use(program, Op::push, argument);
   if (first < 0) return;
   visit("uint", Text("pushes$0", {argument}));

@@ -50,8 +50,9 @@ class SweepWriter {
         list.item(is_buffer(binding) || i % 6 == 0 ? ",\n           " : ", ", "$0 $1",
                   {type_text(program_, binding), name_of(binding)});
     }
-    return Text("$0$1kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid sweep($2) {$3$4",
-                {helpers_.preamble(program_.traits), instance_.function(), list, unpacking, code_.view().substr(1)});
+    return Text("$0$1$2\nkernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid sweep($3) {$4$5",
+                {helpers_.preamble(program_.traits), instance_.head(), instance_.body(), list, unpacking,
+                 code_.view().substr(1)});
   }
 
  private:

@@ -30,7 +30,7 @@ class LevelWriter {
   /// The functions that the levels call.
   STREAMLIB_COLD Text functions() const {
     Text text("$0", {picks_});
-    for (const InstanceWriter* stage : stages_) text.add("$0", {stage->function()});
+    for (const InstanceWriter* stage : stages_) text.add("$0$1\n", {stage->head(), stage->body()});
     return text;
   }
 

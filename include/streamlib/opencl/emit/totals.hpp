@@ -44,7 +44,7 @@ $0 group_$1($0 value, local $0* values) {
 )";
 
 /// The first combine of each leaf of each reduction.
-constexpr List<int> find_totals(const Program& program) {
+STREAMLIB_COLD constexpr List<int> find_totals(const Program& program) {
   List<int> totals;
   for (int id = 0; id < program.size; ++id) {
     if (program.nodes[id].op != Op::combine) continue;
@@ -57,7 +57,7 @@ constexpr List<int> find_totals(const Program& program) {
 }
 
 /// For each node, whether it has a use when nothing is combined.
-constexpr List<bool> needed_without_reductions(const Program& program) {
+STREAMLIB_COLD constexpr List<bool> needed_without_reductions(const Program& program) {
   List<bool> is_needed(program.size, false);
   for (int id = program.size; id-- > 0;) {
     const Node& node = program.nodes[id];

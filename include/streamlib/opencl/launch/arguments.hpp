@@ -34,7 +34,8 @@ inline KernelArgument offset_argument(std::int64_t value, const Variant& variant
 }
 
 /// The value of any binding but those of the grid.
-inline KernelArgument bound_argument(const Binding& binding, const Launch& launch, const Variant& variant) {
+STREAMLIB_OUTLINED inline KernelArgument bound_argument(const Binding& binding, const Launch& launch,
+                                                        const Variant& variant) {
   if (binding.what == Binding::step) return {static_cast<std::uint64_t>(launch.step), 4};
   if (binding.what == Binding::fault_record) return KernelArgument::buffer(launch.fault_record);
   if (binding.what == Binding::fault_tag) return {static_cast<std::uint64_t>(launch.fault_tag), 4};

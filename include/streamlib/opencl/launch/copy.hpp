@@ -56,8 +56,8 @@ void fill(global ulong2* to, long begin, long end, ulong low, ulong high) {
 )";
 
 /// Fills a run of bytes with a pattern whose size divides 16 and `begin`. On large runs NVIDIA's own fill is slower.
-inline void wide_fill(OpenclBackend& backend, void* memory, std::int64_t begin, std::int64_t end, const void* pattern,
-                      int period) {
+STREAMLIB_OUTLINED inline void wide_fill(OpenclBackend& backend, void* memory, std::int64_t begin, std::int64_t end,
+                                         const void* pattern, int period) {
   const int group_size = sweep_group_size(backend.limits);
   Executable& executable = backend.executable("fill", [&]() -> KernelSource {
     return {std::string(fill_source), "fill", Variant{group_size}.options(), group_size};
@@ -77,7 +77,8 @@ inline void wide_fill(OpenclBackend& backend, void* memory, std::int64_t begin, 
 }
 
 /// Queues a copy between arrays of any strides.
-inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to, int element_size) {
+STREAMLIB_OUTLINED inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to,
+                                            int element_size) {
   const int unit = unit_size(element_size);
   const std::int64_t units = element_size / unit, count = to.size() * units;
   const Variant variant{sweep_group_size(backend.limits), count >= std::int64_t{1} << 31 ? 1 : 0};

@@ -9,7 +9,8 @@ namespace streamlib::detail::opencl {
 
 struct Sweep;
 
-inline Variant sweep_variant(const Program& program, const Launch& launch, const DeviceLimits& limits) {
+STREAMLIB_OUTLINED inline Variant sweep_variant(const Program& program, const Launch& launch,
+                                                const DeviceLimits& limits) {
   Variant variant{sweep_group_size(limits), fits_int(launch.domain, dense_strides(launch.domain.extents())) ? 0 : 1};
   variant.has_aliases = launch.has_aliases ? 1 : 0;
   bool is_aligned = launch.domain.begin[last_axis] % 16 == 0;
@@ -60,7 +61,8 @@ struct Sweep {
   Box inside = interior_of(program, launch);
 
   /// `extra` gives the arguments that only a kernel that collects has.
-  void enqueue(std::int64_t first_group, std::int64_t groups, FunctionRef<KernelArgument(const Binding&)> extra) const {
+  STREAMLIB_OUTLINED void enqueue(std::int64_t first_group, std::int64_t groups,
+                                  FunctionRef<KernelArgument(const Binding&)> extra) const {
     const Axes first{0, 0, 0, first_group};
     const Axes* numbers[]{&launch.domain.begin, &launch.domain.end, &inside.begin, &inside.end,
                           &grid.origin,         &grid.shifts,       &grid.tiles,   &first};
@@ -77,14 +79,15 @@ struct Sweep {
   }
 };
 
-inline void plain_sweep(const Sweep& sweep) {
+STREAMLIB_OUTLINED inline void plain_sweep(const Sweep& sweep) {
   const std::int64_t groups = product(sweep.grid.tiles), most_at_once = max_groups(sweep.variant.group_size);
   for (std::int64_t first = 0; first < groups; first += most_at_once)
     sweep.enqueue(first, least(most_at_once, groups - first), [](const Binding&) { return KernelArgument{}; });
 }
 
 /// Queues one launch over a domain that is not empty, in the largest work-groups that the driver takes.
-inline void sweep(OpenclBackend& backend, const Program& program, const SweepCode& code, const Launch& launch) {
+STREAMLIB_OUTLINED inline void sweep(OpenclBackend& backend, const Program& program, const SweepCode& code,
+                                     const Launch& launch) {
   bool has_run = false;
   for (Variant variant = sweep_variant(program, launch, backend.limits);; variant.group_size /= 4) {
     try {

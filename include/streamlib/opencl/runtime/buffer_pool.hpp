@@ -15,14 +15,14 @@ class BufferPool {
  public:
   BufferPool(const Backend& backend, Queue& queue) : backend_(backend), queue_(queue) {}
 
-  cl_mem allocate(std::size_t bytes) {
+  STREAMLIB_OUTLINED cl_mem allocate(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
     for (int i = spare_count_; i-- > 0;)
       if (spares_[i].bytes == bytes) return take_spare(i);
     return create(bytes);
   }
 
-  void release(cl_mem buffer, std::size_t bytes) noexcept {
+  STREAMLIB_OUTLINED void release(cl_mem buffer, std::size_t bytes) noexcept {
     if (ExitTask::is_exiting()) return;
     const std::lock_guard lock(mutex_);
     if (std::erase(handed_out_, buffer) != 0 || bytes > allowance()) return destroy(buffer, bytes);
@@ -83,7 +83,7 @@ class BufferPool {
   }
 
   /// Destroys the oldest, and leaves a slot free.
-  [[gnu::noinline]] void trim_spares(std::size_t bytes_to_keep) {
+  STREAMLIB_OUTLINED void trim_spares(std::size_t bytes_to_keep) {
     while (spare_bytes_ > bytes_to_keep || spare_count_ == max_spares) {
       const std::size_t bytes = spares_[0].bytes;
       destroy(take_spare(0), bytes);

@@ -31,29 +31,31 @@ class Driver final : public OpenclBackend {
   void release(void* memory, std::size_t bytes) noexcept override { pool_.release(buffer(memory), bytes); }
   void never_reuse(void* memory) { pool_.never_reuse(buffer(memory)); }
 
-  void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) override {
+  STREAMLIB_OUTLINED void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) override {
     const cl_int status =
         clEnqueueWriteBuffer(queue_(), buffer(memory), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr);
     if (status != CL_SUCCESS) ++writes_begun;  // It may have stopped half way.
     queue_.check_blocking(status, "clEnqueueWriteBuffer");
   }
-  void read(void* memory, std::size_t offset, void* to, std::size_t bytes) override {
+  STREAMLIB_OUTLINED void read(void* memory, std::size_t offset, void* to, std::size_t bytes) override {
     queue_.check_blocking(
         clEnqueueReadBuffer(queue_(), buffer(memory), CL_TRUE, offset, bytes, to, 0, nullptr, nullptr),
         "clEnqueueReadBuffer");
   }
 
-  void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes, Backend& host) override {
+  STREAMLIB_OUTLINED void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes,
+                                 Backend& host) override {
     if (!is_worth_staging(bytes) || !staging_.upload(buffer(memory), offset, from, bytes, host))
       write(memory, offset, from, bytes);
   }
-  void download(void* memory, std::size_t offset, void* to, std::size_t bytes, Backend& host) override {
+  STREAMLIB_OUTLINED void download(void* memory, std::size_t offset, void* to, std::size_t bytes,
+                                   Backend& host) override {
     ++writes_begun;
     if (!is_worth_staging(bytes) || !staging_.download(buffer(memory), offset, to, bytes, host))
       read(memory, offset, to, bytes);
   }
 
-  void copy(Placement from, Placement to, int element_size) override {
+  STREAMLIB_OUTLINED void copy(Placement from, Placement to, int element_size) override {
     if (from.extents == to.extents) merge_axes(std::array{&from, &to});
     if (from.extents != to.extents || !from.is_dense() || !to.is_dense())
       return strided_copy(*this, from, to, element_size);
@@ -62,7 +64,7 @@ class Driver final : public OpenclBackend {
                   "clEnqueueCopyBuffer");
   }
 
-  void fill(Placement to, const void* element, int element_size) override {
+  STREAMLIB_OUTLINED void fill(Placement to, const void* element, int element_size) override {
     // A pattern's size is a power of two. Zeros repeat at any size.
     const int period = std::min(16, element_size & -element_size);
     const auto* bytes = static_cast<const std::byte*>(element);
@@ -82,7 +84,7 @@ class Driver final : public OpenclBackend {
 
   void finish() override { queue_.finish(); }
 
-  Executable& executable(std::string_view key, FunctionRef<KernelSource()> source) override {
+  STREAMLIB_OUTLINED Executable& executable(std::string_view key, FunctionRef<KernelSource()> source) override {
     std::unique_lock lock(mutex_);
     auto found = executables_.find(key);
     if (found == executables_.end()) {
@@ -95,7 +97,8 @@ class Driver final : public OpenclBackend {
     return found->second;
   }
 
-  void enqueue(Executable& executable, std::span<const KernelArgument> arguments, std::int64_t groups) override {
+  STREAMLIB_OUTLINED void enqueue(Executable& executable, std::span<const KernelArgument> arguments,
+                                  std::int64_t groups) override {
     std::unique_lock lock(mutex_);
     executable.arguments.resize(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {

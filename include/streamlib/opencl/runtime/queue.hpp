@@ -23,7 +23,7 @@ class Queue final : ExitTask {
   cl_command_queue operator()() { return handle()(); }
 
   /// Takes the status of a call that queued a command, and has the device start on it.
-  [[gnu::noinline]] void submit(cl_int status, const char* call) {
+  STREAMLIB_OUTLINED void submit(cl_int status, const char* call) {
     check(status, call, name_);
     is_busy_ = true;
     check_progress(clFlush(queue_()), "clFlush");
@@ -39,7 +39,7 @@ class Queue final : ExitTask {
   }
 
   /// Waits for the event, if there is one, and drops it.
-  [[gnu::noinline]] void await(cl::Event& event) {
+  STREAMLIB_OUTLINED void await(cl::Event& event) {
     const cl::Event taken = std::move(event);
     if (taken() != nullptr) check_progress(clWaitForEvents(1, &taken()), "clWaitForEvents");
   }
