@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/cpu/arithmetic.hpp>
+#include <streamlib/cpu/vector_memory.hpp>
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
@@ -10,19 +11,14 @@ template <Fold fold, class T>
 class VectorRows {
   static constexpr int lanes = STREAMLIB_REGISTER_BYTES / sizeof(T);
   using V = Vector<T, lanes>;
-  using AllLanes = std::make_integer_sequence<int, lanes>;
   static constexpr T identity = identity_of<T>(fold);
 
-  STREAMLIB_INLINE static V read(const T* from) {
-    V value;
-    std::memcpy(&value, from, sizeof value);
-    return value;
-  }
+  STREAMLIB_INLINE static V read(const T* from) { return load_whole<V>(reinterpret_cast<const std::byte*>(from)); }
 
   /// Moves each value `by` lanes up, and the identity into the lanes below.
-  template <int by, int... lane>
-  STREAMLIB_INLINE static V shifted(V value, std::integer_sequence<int, lane...>) {
-    return __builtin_shufflevector(broadcast<V>(identity), value, (lanes + lane - by)...);
+  template <int by>
+  STREAMLIB_INLINE static V raised(V value) {
+    return shifted<lanes - by>(broadcast<V>(identity), value, AllLanes<V>{});
   }
 
   template <int by = 1>
@@ -30,7 +26,7 @@ class VectorRows {
     if constexpr (by == lanes)
       return value;
     else
-      return prefixes<2 * by>(fold_lanes<fold>(shifted<by>(value, AllLanes{}), value));
+      return prefixes<2 * by>(fold_lanes<fold>(raised<by>(value), value));
   }
 
   template <int... lane>
@@ -55,10 +51,10 @@ class VectorRows {
     std::int64_t i = 0;
     for (; i + lanes <= count; i += lanes) {
       const V within = prefixes(read(from + i));
-      const V result = fold_lanes<fold>(fold_lanes<fold>(broadcast<V>(carry), totals),
-                                        is_exclusive ? shifted<1>(within, AllLanes{}) : within);
+      const V result =
+          fold_lanes<fold>(fold_lanes<fold>(broadcast<V>(carry), totals), is_exclusive ? raised<1>(within) : within);
       std::memcpy(to + i, &result, sizeof result);
-      totals = fold_lanes<fold>(totals, last_in_all(within, AllLanes{}));
+      totals = fold_lanes<fold>(totals, last_in_all(within, AllLanes<V>{}));
     }
     total = totals[0];
     return i;

@@ -121,7 +121,7 @@ STREAMLIB_INLINE V reversed(V value, std::integer_sequence<int, lane...>) {
 template <int first, class V, int... lane>
 STREAMLIB_INLINE V shifted(V low, V high, std::integer_sequence<int, lane...>) {
 #if STREAMLIB_REGISTER_BYTES == 64  // GCC 12 would take an instruction that needs two more registers.
-  if constexpr (first > 0 && first < lane_count<V>)
+  if constexpr (sizeof(V) == 64 && first > 0 && first < lane_count<V>)
     return V(_mm512_maskz_alignr_epi32(0xFFFF, __m512i(high), __m512i(low), first * 16 / lane_count<V>));
 #endif
   return __builtin_shufflevector(low, high, (first + lane)...);

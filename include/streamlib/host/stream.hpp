@@ -16,21 +16,30 @@ inline constexpr bool is_shape = [] {
   return true;
 }();
 
-/// Allocates from `Dim` extents and an optional device.
-template <class T, int Dim, class... A>
-Region allocate(const A&... shape) {
+/// What a constructor was given: an extent for each axis, and perhaps a device.
+struct Shape {
   Axes extents{1, 1, 1, 1};
   Backend* backend = nullptr;
-  int axis = first_axis(Dim);
-  const auto take = [&]<class B>(const B& item) {
-    if constexpr (std::is_integral_v<B>)
-      extents[axis++] = to_index(item);
-    else
-      backend = &item.backend();
-  };
-  (take(shape), ...);
-  checked_extents(extents, Dim);
-  return Region::allocate(backend != nullptr ? *backend : default_device().backend(), extents, Dim, sizeof(T));
+
+  template <class... A>
+  explicit Shape(int rank, const A&... items) {
+    int axis = first_axis(rank);
+    const auto take = [&]<class B>(const B& item) {
+      if constexpr (std::is_integral_v<B>)
+        extents[axis++] = to_index(item);
+      else
+        backend = &item.backend();
+    };
+    (take(items), ...);
+    checked_extents(extents, rank);
+  }
+};
+
+template <class T, int Dim, class... A>
+Region allocate(const A&... items) {
+  const Shape shape(Dim, items...);
+  return Region::allocate(shape.backend != nullptr ? *shape.backend : default_device().backend(), shape.extents, Dim,
+                          sizeof(T));
 }
 
 }  // namespace detail

@@ -94,7 +94,8 @@ STREAMLIB_OUTLINED inline Region host_region(const void* elements, std::size_t c
 /// The address of an element that can simply be read, or null.
 inline const std::byte* element_at_hand(const Region& region, const Axes& index) {
   const Storage& storage = *region.storage;
-  if (!storage.backend.is_host || storage.watches.has_any || region.resampling != nullptr) return nullptr;
+  if (!storage.backend.is_host || storage.watches.has_any || region.resampling != nullptr || logs_activity())
+    return nullptr;
   return static_cast<std::byte*>(storage.memory.handle()) +
          (region.start + dot(index, region.strides)) * region.element_size;
 }

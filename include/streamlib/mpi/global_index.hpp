@@ -39,10 +39,7 @@ constexpr Draft with_row_numbers(const Program& program) {
   draft.parameters.push(ParameterType<Val<RowNumbers>>::parameter);
   draft.nodes.size = 0;
   const auto add = [&](Instruction what, std::initializer_list<int> operands = {}) {
-    Node node{what, 0, {}, false};
-    for (const int operand : operands) node.in[node.count++] = operand;
-    draft.nodes.push(node);
-    return draft.nodes.size - 1;
+    return add_node(draft.nodes, what, operands);
   };
   const auto number = [&](int i, Type type) {
     const int wide = add(instruction(Op::value, Type::i64, 0, program.parameter_count, 8 * i));

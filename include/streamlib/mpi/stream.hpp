@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 
 #include <streamlib/host/stream.hpp>
@@ -26,17 +25,9 @@ class DistributedStream {
     using namespace detail;
     const auto group = detail::mpi::Group::of(communicator);
     group->begin([&] {
-      Axes extents{1, 1, 1, 1};
-      std::optional<Device> device;
-      int axis = first_axis(Dim);
-      const auto take = [&]<class Item>(const Item& item) {
-        if constexpr (std::is_integral_v<Item>)
-          extents[axis++] = to_index(item);
-        else
-          device = item;
-      };
-      (take(shape), ...);
-      slab_ = Slab::allocate(group, extents, Dim, sizeof(T), device ? *device : detail::mpi::device_for(*group));
+      const auto [extents, backend] = detail::Shape(Dim, shape...);
+      slab_ = Slab::allocate(group, extents, Dim, sizeof(T),
+                             backend != nullptr ? Device(*backend) : detail::mpi::device_for(*group));
       const std::array<std::byte, sizeof(T)> zero{};
       fill_region(slab_.region, &zero);
       return Text("make a stream of $0 elements of $1 bytes", {describe_shape(extents, Dim), sizeof(T)});
@@ -98,10 +89,7 @@ class DistributedStream {
         fail("index ($0) is outside the shape $1", {index, describe_shape(slab_.extents, Dim)});
       const auto row = detail::mpi::Rows::of(one, Dim);
       while (slab_.rows(owner).end < row.end) ++owner;
-      if (owner == slab_.group->rank) {
-        const Region element = slab_.own(row).part(detail::mpi::Rows{0, 1}.in(one, Dim));
-        copy_region(element, host_region(bytes.data(), 1, element));
-      }
+      if (owner == slab_.group->rank) read_element(slab_.own(row), detail::mpi::Rows{0, 1}.in(one, Dim), bytes.data());
       return Text("read ($0) of $1", {index, slab_.name()});
     });
     slab_.group->broadcast(owner, bytes.data(), bytes.size());

@@ -71,10 +71,7 @@ class CheckHoister {
   }
 
   constexpr int add(Instruction what, std::initializer_list<int> operands = {}) {
-    Node added{what, 0, {}, false};
-    for (const int operand : operands) added.in[added.count++] = operand;
-    nodes_.push(added);
-    return nodes_.size - 1;
+    return add_node(nodes_, what, operands);
   }
   constexpr int constant(Type type, std::uint64_t value) {
     return add(instruction(Op::constant, type, 0, 0, 0, value));

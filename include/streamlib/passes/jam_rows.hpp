@@ -30,11 +30,10 @@ constexpr int add_for_row(List<Node>& nodes, Node node, int row) {
     node.may_fault = false;  // The caller keeps away from edges.
   }
   nodes.push(node);
-  if (node.op == Op::index && node.variant == row_axis && row != 0) {
-    nodes.push({instruction(Op::constant, node.type, 0, 0, 0, row), 0, {}, false});
-    nodes.push({instruction(Op::add, node.type), 2, {nodes.size - 2, nodes.size - 1}, false});
-  }
-  return nodes.size - 1;
+  const int id = nodes.size - 1;
+  if (node.op != Op::index || node.variant != row_axis || row == 0) return id;
+  const int distance = add_node(nodes, instruction(Op::constant, node.type, 0, 0, 0, row));
+  return add_node(nodes, instruction(Op::add, node.type), {id, distance});
 }
 
 /// Whether the instance in one row waits for a tap that lies before that of the instance in another.
