@@ -77,7 +77,7 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
   const std::int64_t wave =
       appends ? least(chunks.count(), std::int64_t{threads} * (has_loops ? 1024 : 16)) : chunks.count();
 
-  const bool is_by_planes = !appends && crosses_planes(program);
+  const bool is_by_planes = crosses_planes(program) && !appends;
   // Where no result depends on the cuts, and the load is even, a job is a thread's whole share.
   const bool joins = !reduces && !appends && !has_loops && !is_by_planes;
 
