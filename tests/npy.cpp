@@ -218,5 +218,13 @@ TEST_CASE("npy: a failed save leaves the old file whole") {
   save_npy(folder.path / "link.npy", large);
   CHECK(load_npy<float>(folder.file).size() == 100'000);
   CHECK(fs::status(folder.file).permissions() == owner_only);
+
+  const streamlib::detail::npy::Replacement unfinished(folder.file);
+  CHECK(unfinished.create().good());
+  CHECK(fs::status(unfinished.temporary()).permissions() == owner_only);
+
+  fs::permissions(folder.file, fs::perms::owner_read);
+  CHECK_THAT(error_of([&] { save_npy(folder.file, Stream<float>(1)); }), ContainsSubstring("it is read-only"));
+  CHECK(load_npy<float>(folder.file).size() == 100'000);
 #endif
 }

@@ -16,7 +16,7 @@ void save_npy(const std::filesystem::path& path, const S& stream) {
   const auto elements = std::make_unique_for_overwrite<T[]>(stream.size());
   stream.copy_to(std::span(elements.get(), stream.size()));
 
-  std::ofstream file(replacement.temporary(), std::ios::binary);
+  std::ofstream file = replacement.create();
   file << detail::npy::preamble<T>(stream.region().extents, S::rank);
   file.write(reinterpret_cast<const char*>(elements.get()), stream.size() * std::int64_t{sizeof(T)});
   if (file) file.close();

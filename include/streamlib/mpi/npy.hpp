@@ -39,7 +39,7 @@ STREAMLIB_COLD inline void save(const std::filesystem::path& path, const Slab& s
   std::optional<npy::Replacement> replacement;
   group.begin([&] {
     if (group.rank == 0) {
-      std::ofstream file(replacement.emplace(path).temporary(), std::ios::binary);
+      std::ofstream file = replacement.emplace(path).create();
       if (!(file << preamble << std::flush)) replacement->refuse(std::generic_category().message(errno));
     }
     return Text("save $0 as $1", {slab.name(), path.string()});

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <fstream>
 #include <random>
 #include <streamlib/core/error.hpp>
 
@@ -15,6 +16,9 @@ class Replacement {
     if (error) refuse(error.message());
     old_ = std::filesystem::status(target_, error);
     if (exists(old_) && !is_regular_file(old_)) refuse("it is not a regular file");
+    using enum std::filesystem::perms;
+    if (exists(old_) && (old_.permissions() & (owner_write | group_write | others_write)) == none)
+      refuse("it is read-only");  // a rename would not mind
     std::random_device random;
     temporary_ = target_.parent_path() / Text(".npy-$0-$1.part", {random(), random()}).string();
   }
@@ -25,12 +29,18 @@ class Replacement {
     std::filesystem::remove(temporary_, ignored);
   }
 
-  /// Where to write the new contents.
   const std::filesystem::path& temporary() const { return temporary_; }
+
+  /// Opens the new file, which is as private as the old one before anything is written to it.
+  std::ofstream create() const {
+    std::ofstream file(temporary_, std::ios::binary);
+    std::error_code ignored;  // some disks have no permissions
+    if (file && exists(old_)) std::filesystem::permissions(temporary_, old_.permissions(), ignored);
+    return file;
+  }
 
   void commit() const {
     std::error_code error;
-    if (exists(old_)) std::filesystem::permissions(temporary_, old_.permissions(), error);  // some disks have none
     std::filesystem::rename(temporary_, target_, error);
     if (error) refuse(error.message());
   }
