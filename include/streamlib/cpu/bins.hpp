@@ -47,6 +47,7 @@ class ThreadBins {
         Access& access = accesses[thread * arguments_ + i] = accesses[i];
         if (!is_cached) continue;
         access.cache = &caches_[thread * arguments_ + i];
+        has_caches_ = true;
         if (!copies_bins(program, launch, i, threads)) continue;
         access.cache->origin = access.memory + access.start;
         access.cache->size = launch.arguments[i].placement.size() * program.parameters[i].element_size;
@@ -67,13 +68,14 @@ class ThreadBins {
             from.merge(from.origin + first, &from.copy[first], least(part, cache.size - first));
       }
     };
-    if (threads_ > 1) parallel_for(threads_, Load::even, apply_all);
+    if (has_caches_) parallel_for(threads_, Load::even, apply_all);
   }
 
  private:
   int arguments_;
   int threads_;
   std::vector<BinCache> caches_;
+  bool has_caches_ = false;
 };
 
 }  // namespace streamlib::detail::cpu

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <streamlib/cpu/expansion.hpp>
+#include <streamlib/cpu/blocks.hpp>
 #include <streamlib/cpu/sweep.hpp>
 #include <streamlib/passes/merge_channels.hpp>
 
@@ -46,6 +46,8 @@ template <class Holder>
 inline constexpr Code code_of = [] {
   if constexpr (constexpr int channels = count_channels(Holder::program); channels > 0)
     return Code{run_channels<Holder, channels>, {}, launcher<Holder>};
+  else if constexpr (can_jam_loops(Holder::program))
+    return Code{run_blocks<Holder>, {}, launcher<Holder>, jammed_rows};
   else
     return Code{Expansion<Holder>::run, Expansion<Holder>::accumulators, launcher<Holder>};
 }();

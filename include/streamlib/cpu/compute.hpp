@@ -44,7 +44,10 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
   using V = typename L::template Lanes<node.type>;
   const auto a = frame.template lanes<node.in[0]>();
   const auto last = frame.template lanes<node.in[node.count - 1]>();
-  if constexpr (node.op == Op::select || node.op == Op::phi) {
+  if constexpr (constexpr int side = extremum(Holder::program.nodes, node); side != 0) {
+    const V other = frame.template lanes<node.in[1]>();  // GCC finds the one instruction only if it is spelled so.
+    return side < 0 ? (other < last ? other : last) : (other > last ? other : last);
+  } else if constexpr (node.op == Op::select || node.op == Op::phi) {
     return blend(a, frame.template lanes<node.in[1]>(), last);
   } else if constexpr (node.op == Op::convert) {
     return convert_lanes<V>(is_of_conditions ? -a : a);

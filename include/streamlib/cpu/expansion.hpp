@@ -2,6 +2,7 @@
 
 #include <streamlib/cpu/control.hpp>
 #include <streamlib/passes/find_facts.hpp>
+#include <streamlib/passes/jam_loops.hpp>
 
 // A kernel has no source lines to step through, so a debug build may as well run it fast. Only GCC can do that.
 #if defined(__OPTIMIZE__) || defined(__clang__)
@@ -100,15 +101,20 @@ class Expansion {
       frame.windows[argument] = window_of(frame.task->arguments[argument]);
   }
 
+  /// The rows that one instance stands for.
+  static constexpr int height = L::is_block ? jammed_rows : 1;
+
   /// Returns false if it gave up, having done nothing.
   template <Mode mode>
   STREAMLIB_INLINE static bool run_vector(F& frame, std::int64_t x, Mask mask) {
     frame.index[last_axis] = x;
     frame.faulted = 0;
     frame.has_given_up = false;
-    constexpr int middle = mode.is_interior && program.has(Op::gather) ? point_of_no_return(program) : 0;
+    constexpr int middle = L::is_block                                   ? first_store(program)
+                           : mode.is_interior && program.has(Op::gather) ? point_of_no_return(program)
+                                                                         : 0;
     Control<Holder>::template block<0, middle, mode>(frame, mask);
-    if (frame.has_given_up) [[unlikely]]
+    if (frame.has_given_up || (L::is_block && frame.faulted != 0)) [[unlikely]]
       return false;
     Control<Holder>::template block<middle, program.size, mode>(frame, mask);
     if constexpr (stages_pushes)
@@ -149,7 +155,14 @@ class Expansion {
       const std::int64_t count = least(L::lanes, (x < interior.low ? interior.low : end) - x);
       frame.excess_before = inside.low < inside.high ? inside.low - x : max_count;
       frame.excess_after = x + count - inside.high;
-      run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
+      [[maybe_unused]] const bool is_done =
+          run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
+      if constexpr (L::is_block) {
+        const auto [w, z, y, first] = frame.index;
+        if (!is_done)
+          Holder::run_singly(*frame.task, {{w, z, y, first}, {w + 1, z + 1, y + height, first + count}},
+                             *frame.outcome);
+      }
       x += count;
     }
   }
@@ -181,7 +194,7 @@ class Expansion {
         frame.index[0] = w, frame.index[1] = z;
         [[maybe_unused]] std::byte* const planes[]{advance<row, 1>(frame, advance<row, 0>(frame, origins[row]))...,
                                                    nullptr};
-        for (std::int64_t y = has_axis(2) ? box.begin[2] : 0; y < (has_axis(2) ? box.end[2] : 1); ++y) {
+        for (std::int64_t y = has_axis(2) ? box.begin[2] : 0; y < (has_axis(2) ? box.end[2] : 1); y += height) {
           frame.index[2] = y;
           ((frame.rows[row] = advance<row, 2>(frame, planes[row])), ...);
           const bool is_whole = !has_missing_rows || (... && (frame.rows[row] != nullptr));

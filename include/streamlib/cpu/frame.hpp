@@ -35,6 +35,7 @@ struct Layout {
   static constexpr int lanes = STREAMLIB_REGISTER_BYTES / allocation.lane_size;
   static constexpr LaneSet all_lanes = (1U << lanes) - 1;
   static constexpr bool is_strip = requires { Holder::shape; };
+  static constexpr bool is_block = requires { typename Holder::Attempt; };
 
   /// Whether a strip keeps the vectors around its own in registers, for this row.
   static constexpr bool slides(int row) {

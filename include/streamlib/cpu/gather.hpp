@@ -148,6 +148,15 @@ STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>
       return load_scattered<V>(frame.windows[X::node.argument].origin + field, offsets);
   }
   if constexpr (may_give_up<id, mode, Holder>) return frame.has_given_up = true, V{};
+  if constexpr (X::slope == 1) {
+    constexpr int limit = 1 << 30;  // Beyond that, an index might overflow from lane to lane.
+    if (const Axes index = X::of_first_lane(frame); index[last_axis] > -limit && index[last_axis] < limit) [[likely]] {
+      LaneSet faulted = 0;
+      const V values = gather_with_care<V>(reference_of<id>(frame), index, lanes_of(mask), faulted);
+      if constexpr (X::node.may_fault) frame.faulted |= faulted;
+      return values;
+    }
+  }
   LaneOf<V> values[lanes]{};
   const LaneSet faulted = gather(reference_of<id>(frame), X::of_each_lane(frame), lanes_of(mask), values);
   if constexpr (X::node.may_fault) frame.faulted |= faulted;

@@ -117,6 +117,17 @@ template <class V>
   return values;
 }
 
+/// As that, for a gather of neighbours in a row.
+template <class V>
+[[gnu::noinline]] V gather_with_care(const Reference& at, const Axes& index, LaneSet set, LaneSet& faulted) {
+  const std::byte* row = origin_of(at.access);
+  for (int axis = first_axis(at.parameter.rank); axis < last_axis && row != nullptr; ++axis) {
+    const std::int64_t i = resolve(at.parameter.edges[axis], index[axis], at.access.extents[axis]);
+    row = i < 0 ? nullptr : row + i * at.access.strides[axis];
+  }
+  return tap_with_care<V>(at, row, index[last_axis], index, set, faulted);
+}
+
 /// Makes one update and returns the old value. `first` is the value, or for compare_exchange what is expected.
 template <Update update, class T>
 STREAMLIB_INLINE T update_element(T& element, T first, T second) {

@@ -16,10 +16,15 @@ inline Access access_to(const Parameter& parameter, const LaunchArgument& argume
   return {Placement{const_cast<void*>(argument.value)}, parameter.element_size};
 }
 
-inline Chunks chunks_for(const Program& program, const Box& domain) {
+inline Chunks chunks_for(const Program& program, const Box& domain, int height) {
   const std::int64_t cost = most(4, program.traits.cost);
   const bool is_large = domain.size() > (64 << 13) && !program.traits.has_loops;
-  return {domain, is_large ? 1 << 13 : most(16, least(1 << 12, (program.traits.has_loops ? 1 << 16 : 1 << 18) / cost))};
+  const std::int64_t size =
+      is_large ? 1 << 13 : most(16, least(1 << 12, (program.traits.has_loops ? 1 << 16 : 1 << 18) / cost));
+  // Several blocks of rows, as far as that leaves a few chunks for each thread.
+  const std::int64_t width = domain.extent(last_axis);
+  const std::int64_t rows = height == 1 ? 0 : least(16 * height, domain.size() / width / (4 * team.size()));
+  return {domain, rows < height ? size : most(size, rows * width), height};
 }
 
 inline bool crosses_planes(const Program& program) {
@@ -70,7 +75,7 @@ struct Absent {
 template <bool reduces, bool appends, bool scatters>
 void run_chunks(const Program& program, const Code& code, const Launch& launch) {
   const bool has_loops = program.traits.has_loops;
-  const Chunks chunks = chunks_for(program, launch.domain);
+  const Chunks chunks = chunks_for(program, launch.domain, code.height);
   const bool is_worth_threads =
       chunks.count() > 1 && (has_loops || launch.domain.size() >= least_parallel_work / most(4, program.traits.cost));
   const int threads = is_worth_threads ? team.size() : 1;

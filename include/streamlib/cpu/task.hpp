@@ -94,6 +94,7 @@ struct Code {
   void (*run)(const Task& task, const Box& box, Outcome& outcome) = nullptr;
   std::span<const Accumulator> accumulators;
   void (*launcher)(const Program& program, const Code& code, const Launch& launch) = nullptr;
+  int height = 1;  ///< It is fastest on a multiple of so many rows.
 };
 
 }  // namespace streamlib::detail::cpu

@@ -61,6 +61,13 @@ constexpr bool is_checked_division(const Node* nodes, const Node& node) {
   return nodes[node.in[1]].op != Op::constant || nodes[node.in[1]].immediate + 1 <= 1;
 }
 
+/// -1 if this selects the lesser of the two integers that it compares, +1 if the greater, and otherwise 0.
+constexpr int extremum(const Node* nodes, const Node& node) {
+  if (node.op != Op::select || !is_integer(node.type) || nodes[node.in[0]].op != Op::less) return 0;
+  const int low = nodes[node.in[0]].in[0], high = nodes[node.in[0]].in[1];
+  return node.in[1] == low && node.in[2] == high ? -1 : node.in[1] == high && node.in[2] == low ? 1 : 0;
+}
+
 /// +1 where a branch or a loop begins, -1 where it ends.
 constexpr int nesting(Op op) {
   return op == Op::begin_if || op == Op::begin_loop ? 1 : op == Op::end_if || op == Op::end_loop ? -1 : 0;

@@ -123,7 +123,7 @@ class CheckHoister {
     int last = end_;
     while (last + 1 < program_.size && node(last + 1).op == Op::result) ++last;
     const int fits = every_index_fits();
-    add(instruction(Op::begin_if), {fits});
+    add(instruction(Op::begin_if, Type::none, 1), {fits});
     for (int id = begin_; id <= last; ++id) {
       copy(id);
       if (id < end_ && is_hoistable(id)) nodes_.at[nodes_.size - 1].variant = 1;

@@ -9,6 +9,11 @@
 namespace streamlib::detail {
 
 inline constexpr int row_axis = last_axis - 1;
+inline constexpr int jammed_rows = 4;  ///< At most.
+
+constexpr bool is_too_far_to_jam(const Node& node) {
+  return node.op == Op::tap && tap_offset(node)[row_axis] > max_tap_offset - jammed_rows;
+}
 
 /// Whether a program only computes on taps and stores, so that running it on cells that nobody wants is harmless.
 constexpr bool is_plain_stencil(const Program& program) {
@@ -25,10 +30,7 @@ constexpr int room_to_jam(const Program& program, int height) {
 
 /// Adds a node's copy for the instance that lies `row` rows on, and returns where its value is.
 constexpr int add_for_row(List<Node>& nodes, Node node, int row) {
-  if (node.op == Op::tap || node.op == Op::store) {
-    node.immediate = moved_offset(node, row_axis, row);
-    node.may_fault = false;  // The caller keeps away from edges.
-  }
+  if (node.op == Op::tap || node.op == Op::store) node.immediate = moved_offset(node, row_axis, row);
   nodes.push(node);
   const int id = nodes.size - 1;
   if (node.op != Op::index || node.variant != row_axis || row == 0) return id;
@@ -63,6 +65,7 @@ constexpr Draft jam_rows(const Program& program, int height) {
     for (int depth = 0; id < program.size;) {
       Node node = program.nodes[id];
       for (int i = 0; i < node.count; ++i) node.in[i] = moved[node.in[i]];
+      node.may_fault = false;  // The caller keeps away from edges.
       if (node.op != Op::combine) moved[id] = add_for_row(draft.nodes, node, row);
       depth += nesting(node.op);
       if (++id < program.size && depth == 0 && program.nodes[id].op == Op::tap) break;

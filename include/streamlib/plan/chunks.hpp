@@ -8,11 +8,12 @@ namespace streamlib::detail {
 /// neither does a floating-point reduction.
 class Chunks {
  public:
-  constexpr Chunks(const Box& box, std::int64_t size) : box_(box) {
+  constexpr Chunks(const Box& box, std::int64_t size, int row_multiple = 1) : box_(box) {
     std::int64_t inner = 1;
     for (; axis_ > 0 && inner * box.extent(axis_) <= size; --axis_) inner *= box.extent(axis_);
     length_ = divide_up(box.extent(axis_), divide_up(box.extent(axis_), most(1, size / inner)));
     if (axis_ == last_axis) length_ = round_up(length_, 16);  // Whole vectors.
+    if (axis_ == last_axis - 1) length_ = round_up(length_, row_multiple);
     count_ = pieces_ = divide_up(box.extent(axis_), length_);
     for (int axis = 0; axis < axis_; ++axis) count_ *= box.extent(axis);
   }

@@ -38,8 +38,8 @@ constexpr StripShape strip_shape(const Program& program, int lanes, int register
   constexpr int most_sliding_rows = 6;
   if (!is_plain_stencil(program) || program.traits.rank == max_rank || program.size > most_nodes / 2) return {};
   for (const Node& node : program)
-    if (node.op == Op::tap && tap_offset(node)[row_axis] > max_tap_offset - 4) return {};
-  const int tallest = program.traits.rank == 1 ? 1 : program.size > most_nodes / 4 ? 2 : 4;
+    if (is_too_far_to_jam(node)) return {};
+  const int tallest = program.traits.rank == 1 ? 1 : program.size > most_nodes / jammed_rows ? 2 : jammed_rows;
   // A narrower load seldom straddles cache lines, and costs less than its shuffle.
   for (int height = tallest; height >= least(2, tallest) && register_bytes == 64; height /= 2)
     if (count_sliding_rows(program, height, lanes, register_bytes) <= most_sliding_rows) return {height, true};
