@@ -76,6 +76,26 @@ TEST_CASE("reduce_to folds rows, columns and boxes of a view, each in index orde
   }
 }
 
+TEST_CASE("reduce_to takes maxima of blocks of every width, many side by side") {
+  constexpr int rows = 130, columns = 4320;
+  std::mt19937 random(1);
+  std::vector<float> values(rows * columns);
+  for (float& value : values) value = random() % 50'000 == 0 ? not_a_number : static_cast<float>(random() % 1'000'000);
+  const Stream<float, 2> from(values, rows, columns);
+  for (const auto& [high, wide] : {std::pair{rows, 1}, {2, 2}, {1, 5}, {65, 15}, {2, 16}, {10, 27}, {65, 48}}) {
+    CAPTURE(high, wide);
+    std::vector<float> expected(values.size() / high / wide, -infinity);
+    for (int i = 0; i < rows * columns; ++i) {
+      float& total = expected[i / columns / high * (columns / wide) + i % columns / wide];
+      if (std::isnan(values[i]) || total < values[i]) total = values[i];
+    }
+    Stream<float, 2> to(rows / high, columns / wide);
+    reduce_to(from, to, Max{});
+    CHECK(std::ranges::equal(to.to_vector(), expected,
+                             [](float a, float b) { return a == b || (std::isnan(a) && std::isnan(b)); }));
+  }
+}
+
 TEST_CASE("short scans, scans of views, and scans onto their own input") {
   for (int size = 1; size <= 2 * 64 + 1; ++size) {
     Stream<int> ones(std::vector<int>(size, 1));

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include <streamlib/cpu/control.hpp>
 #include <streamlib/cpu/fold_vectors.hpp>
 #include <streamlib/plan/fold.hpp>
@@ -112,6 +114,13 @@ class Passes {
     return total;
   }
 
+  static void fold_each(Apply apply, T* totals, const T* row, std::int64_t stride, std::int64_t count) {
+    std::int64_t i = 0;
+    if constexpr (!std::is_void_v<Vectors>) i = Vectors::fold_each(totals, row, stride, count);
+#pragma GCC unroll 4
+    for (; i < count; ++i) totals[i] = apply(totals[i], row[i * stride]);
+  }
+
   /// With constant indices the operation shrinks to a comparison of the values.
   template <class Bare>
   static T fold_row(Apply apply, T best, const Bare* row, std::int64_t stride, std::int64_t count, std::int64_t index) {
@@ -151,24 +160,31 @@ class Passes {
   }
 
  public:
-  /// `From` is T, or the bare value of a numbered T.
+  /// `From` is T, or the bare value of a numbered T. Neighbouring blocks advance together, so memory is read in runs.
   template <class From>
   static void fold(const FoldPass& pass, std::int64_t begin, std::int64_t end, const void* identity, Outcome& outcome) {
     const std::int64_t blocks = pass.corners.size(), length = pass.block.size();
+    const bool is_across = vectors_lie_across_blocks(pass);
+    T totals[divide_up(16384, sizeof(T))];
+    // Elements that are taken in turns must stay in the first cache.
+    const std::int64_t spacing = is_across ? most(1, least(step_of(pass.corners), 16)) : 1;
+    const std::int64_t together = divide_up(std::ssize(totals), spacing);
     Walk corner(pass.corners, begin % blocks), to(pass.to, begin);
-    for (std::int64_t task = begin, piece = begin / blocks; task < end; ++piece) {
-      const std::int64_t first = piece * pass.piece_size, last = least(length, first + pass.piece_size);
-      const Walk start(pass.block, first);
-      for (; task < least(end, (piece + 1) * blocks); ++task, corner.advance(1), to.advance(1)) {
-        T total = *static_cast<const T*>(identity);
-        Walk from = start;
-        for (std::int64_t i = first, count = 0; i < last; i += count, from.advance(count)) {
-          count = least(last - i, from.left_in_row());
-          const From* row = static_cast<const From*>(pass.block.memory) + (corner.position() + from.position());
-          total = fold_row(Apply(outcome), total, row, from.stride(), count, i);
-        }
-        static_cast<T*>(pass.to.memory)[to.position()] = total;
+    for (std::int64_t task = begin, count = 0; task < end; task += count, corner.advance(count), to.advance(count)) {
+      count = least(least(end - task, together), least(corner.left_in_row(), to.left_in_row()));
+      std::fill_n(totals, count, *static_cast<const T*>(identity));
+      const std::int64_t first = task / blocks * pass.piece_size, last = least(length, first + pass.piece_size);
+      Walk from(pass.block, first);
+      for (std::int64_t i = first, run = 0; i < last; i += run, from.advance(run)) {
+        const From* row = static_cast<const From*>(pass.block.memory) + (corner.position() + from.position());
+        run = is_across ? 1 : least(last - i, from.left_in_row());
+        if constexpr (std::is_same_v<From, T>)
+          if (is_across) fold_each(Apply(outcome), totals, row, corner.stride(), count);
+        for (std::int64_t k = 0; k < count && !is_across; ++k)
+          totals[k] = fold_row(Apply(outcome), totals[k], row + k * corner.stride(), from.stride(), run, i);
       }
+      T* const results = static_cast<T*>(pass.to.memory) + to.position();
+      for (std::int64_t k = 0, stride = to.stride(); k < count; ++k) results[k * stride] = totals[k];
     }
   }
 

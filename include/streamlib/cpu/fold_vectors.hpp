@@ -9,7 +9,7 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 /// folds them into `total`, and returns how many elements that was.
 template <Fold fold, class T>
 class VectorRows {
-  static constexpr int lanes = STREAMLIB_REGISTER_BYTES / sizeof(T);
+  static constexpr int size = sizeof(T), lanes = STREAMLIB_REGISTER_BYTES / size;
   using V = Vector<T, lanes>;
   static constexpr T identity = identity_of<T>(fold);
 
@@ -36,12 +36,25 @@ class VectorRows {
 
  public:
   static std::int64_t fold_row(T& total, const T* row, std::int64_t count) {
-    if (count < 2 * lanes) return 0;
+    if (count < lanes) return 0;
     V totals = broadcast<V>(identity);
     std::int64_t i = 0;
     for (; i + 2 * lanes <= count; i += 2 * lanes)
       totals = fold_lanes<fold>(totals, fold_lanes<fold>(read(row + i), read(row + i + lanes)));
+    if (i + lanes <= count) totals = fold_lanes<fold>(totals, read(row + std::exchange(i, i + lanes)));
     total = evaluate_fold<fold, T>(total, prefixes(totals)[lanes - 1]);
+    return i;
+  }
+
+  /// Folds each element of a row into a total of its own.
+  static std::int64_t fold_each(T* totals, const T* row, std::int64_t stride, std::int64_t count) {
+    std::int64_t i = 0;
+    for (; i + lanes <= count; i += lanes) {
+      const auto* from = reinterpret_cast<const std::byte*>(row + i * stride);
+      const V next = stride == 1 ? load_whole<V>(from) : load_at<V>(from, Strided{stride * size}, AllLanes<V>{});
+      const V result = fold_lanes<fold>(read(totals + i), next);
+      std::memcpy(totals + i, &result, sizeof result);
+    }
     return i;
   }
 

@@ -66,14 +66,15 @@ class Passes {
     const cpu::PassRunner runner = pass.is_scan ? (pass.is_exclusive ? code_->exclusive_scan : code_->inclusive_scan)
                                                 : (pass.is_bare ? code_->fold_bare : code_->fold);
     const std::int64_t work = least(pass.piece_size, pass.block.size()) * most(4, code_->operation.program.traits.cost);
-    const std::int64_t per_job = divide_up(cpu::least_parallel_work / 4, work), jobs = divide_up(pass.tasks(), per_job);
+    const int threads = pass.tasks() * work >= cpu::least_parallel_work ? cpu::team.size() : 1;
+    const std::int64_t per_job = divide_up(pass.tasks(), threads), jobs = divide_up(pass.tasks(), per_job);
     cpu::FirstFault first_fault(*launch_);
     const auto job = [&](std::int64_t index, int) {
       cpu::Outcome outcome;
       runner(pass, index * per_job, least(pass.tasks(), (index + 1) * per_job), launch_->arguments[0].value, outcome);
       first_fault.offer(outcome.fault, index);
     };
-    cpu::parallel_for(jobs, cpu::Load::even, job, jobs >= 4);
+    cpu::parallel_for(jobs, cpu::Load::even, job);
   }
 
   const FoldCode* code_;

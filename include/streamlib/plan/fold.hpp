@@ -57,12 +57,21 @@ inline FoldPass blocks_of(const Placement& from, const Placement& to) {
   return {merged(block), merged(corners), merged(to)};
 }
 
+inline std::int64_t step_of(const Placement& array) {
+  return most(array.strides[last_axis], -array.strides[last_axis]);
+}
+
 /// Whether memory is best read along each block, and not across neighbouring ones.
 inline bool reads_along_blocks(const FoldPass& pass) {
-  const auto step = [](const Placement& array) { return most(array.strides[last_axis], -array.strides[last_axis]); };
   if (pass.corners.size() == 1) return true;
-  return pass.block.size() >= 64 &&
-         (pass.corners.size() < 8 || (pass.block.extents[last_axis] >= 16 && step(pass.block) <= step(pass.corners)));
+  return pass.block.size() >= 64 && (pass.corners.size() < 8 || (pass.block.extents[last_axis] >= 16 &&
+                                                                 step_of(pass.block) <= step_of(pass.corners)));
+}
+
+/// Whether the CPU takes one element from each of many blocks at a time, since their rows are too short for vectors.
+inline bool vectors_lie_across_blocks(const FoldPass& pass) {
+  return !pass.is_bare && pass.corners.extents[last_axis] >= 16 &&
+         (pass.block.extents[last_axis] < 16 || step_of(pass.block) > step_of(pass.corners));
 }
 
 /// Pieces are long enough to keep scratch memory under 2% of the input, and short enough to keep sums accurate.
