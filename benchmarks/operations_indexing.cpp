@@ -56,6 +56,24 @@ void transpose(Row& row, const Contest& contest) {
   measure(row, contest, [&] { flip(from, to); }, to);
 }
 
+/// A sheared image, much of which lies past an edge.
+constexpr auto shear = kernel([](Index<2> at, Gather<float, 2, Edge::clamp> from, Out<float> to) {
+  auto [y, x] = at;
+  to = from(y + (x >> 2), x - (y >> 2));
+});
+
+void clamped_gather(Row& row, const Contest& contest) {
+  const auto from = noise<float>({}, contest.sizes[0], contest.sizes[1]);
+  Stream<float, 2> to(contest.sizes[0], contest.sizes[1]);
+  measure(row, contest, [&] { shear(from, to); }, to);
+}
+
+void pooling(Row& row, const Contest& contest) {
+  const auto from = noise<float>({}, 2 * contest.sizes[0], 2 * contest.sizes[1]);
+  Stream<float, 2> to(contest.sizes[0], contest.sizes[1]);
+  measure(row, contest, [&] { reduce_to(from, to, Max{}); }, to);
+}
+
 constexpr auto add_2d =
     kernel([](Index<2> at, In<float> from, Out<float> to) { to = from + Float(at[0] % 8 - at[1] % 4); });
 constexpr auto add_3d =
@@ -95,6 +113,8 @@ int main(int argc, char** argv) {
   operation(suite, "scatter", lines, scatter);
   operation(suite, "view", planes, view);
   operation(suite, "transpose", planes, transpose);
+  operation(suite, "clamped gather", planes, clamped_gather);
+  operation(suite, "reduce_to, 2 by 2", {{{5, 5}, {159, 157}, {5003, 4997}}}, pooling);
   operation(suite, "2-D domain", planes, domain<add_2d, 0, 1>);
   operation(suite, "tall domain", {{{33, 3}, {33'331, 3}, {33'333'331, 3}}}, domain<add_2d, 0, 1>, "2-D domain");
   operation(suite, "wide domain", {{{3, 33}, {3, 33'331}, {3, 33'333'331}}}, domain<add_2d, 0, 1>, "2-D domain");

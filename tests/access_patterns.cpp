@@ -1,6 +1,7 @@
 // Each way that a back end shortens an access gives what the plain index would, at every length and at the ends.
 #include <algorithm>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <vector>
 
@@ -43,7 +44,46 @@ constexpr auto window_sum = kernel([](Index<1> i, Gather<int> a, In<int> length,
   total = sum;
 });
 
+template <class I, Edge down, Edge across>
+constexpr auto sample =
+    kernel([](In<I> y, In<I> x, Gather<int, 2, down, across> a, Out<int> value) { value = a(y, x); });
+
+/// Each run of 16 instances stays within some distance of the stream, so that some vectors lie wholly near it.
+template <class I, Edge down, Edge across>
+void check_samples(int rows, int columns) {
+  CAPTURE(sizeof(I), static_cast<int>(down), static_cast<int>(across), rows, columns);
+  std::vector<I> ys, xs;
+  for (const int reach : {0, 1, 2, 5, 7, 40})
+    for (int i = 0; i < 64; ++i)
+      ys.push_back(i * 5 % (rows + 2 * reach) - reach), xs.push_back(i % (columns + 2 * reach) - reach);
+  for (const I extreme : {std::numeric_limits<I>::min(), std::numeric_limits<I>::max()})
+    ys.insert(ys.end(), 16, 0), xs.insert(xs.end(), 16, extreme);
+  std::vector<int> want;
+  for (std::size_t i = 0; i < xs.size(); ++i) {
+    const std::int64_t y = detail::resolve(down, ys[i], rows), x = detail::resolve(across, xs[i], columns);
+    want.push_back(y < 0 || x < 0 ? 0 : static_cast<int>(y * columns + x + 1));
+  }
+  Stream<int> values(want.size());
+  sample<I, down, across>(Stream<I>(ys), Stream<I>(xs), Stream<int, 2>(counting(rows * columns), rows, columns),
+                          values);
+  CHECK(values.to_vector() == want);
+}
+
 }  // namespace
+
+TEST_CASE("indices that differ from lane to lane, past each kind of edge") {
+  for (const int rows : {1, 2, 7}) {
+    check_samples<int, Edge::clamp, Edge::reflect>(rows, 9 - rows);
+    check_samples<int, Edge::wrap, Edge::zero>(rows, 9 - rows);
+    check_samples<std::int64_t, Edge::zero, Edge::symmetric>(rows, 9 - rows);
+  }
+  const std::string message = error_of([] {
+    Stream<int> value(1);
+    sample<int, Edge::zero, Edge::fault>(Stream<int>{-1}, Stream<int>{3}, Stream<int, 2>(2, 3), value);
+    value.device().finish();
+  });
+  CHECK_THAT(message, ContainsSubstring("(-1, 3)"));
+}
 
 TEST_CASE("indices that rise or fall along a row") {
   for (const int count : {1, 15, 16, 17, 48, 49, 131}) {

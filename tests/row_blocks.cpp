@@ -91,7 +91,26 @@ TEST_CASE("a window whose size is known only at run time, at each kind of edge")
   for (const int side : {0, 1, 4, 19}) {
     check_window<Edge::reflect>(45, 83, side);
     check_window<Edge::zero>(22, 51, side);
+    check_window<Edge::wrap>(21, 20, side);
   }
+}
+
+TEST_CASE("an element that a loop reads in every round is not read if there is none") {
+  constexpr auto repeat = kernel([](Index<2> at, Gather<int, 2> a, Int rounds, Int far, Out<int> total) {
+    Int sum = 0;
+    for_range(0, rounds, [=](Int k, Int& sum) { sum += k * a(at[0] + far, at[1]) + a(far, 0); }, sum);
+    total = sum;
+  });
+  const Stream<int, 2> a(std::vector(8 * 20, 1), 8, 20);
+  Stream<int, 2> total(8, 20);
+  const auto run = [&](int rounds, int far) {
+    repeat(a, rounds, far, total);
+    return total.to_vector();
+  };
+  CHECK(runs_in_blocks(repeat, a, 0, 0, total));
+  CHECK(run(4, 0) == std::vector(8 * 20, 10));
+  CHECK(run(0, 2'000'000'000) == std::vector(8 * 20, 0));
+  CHECK_THAT(error_of([&] { run(1, 2'000'000'000); }), ContainsSubstring("argument 1"));
 }
 
 TEST_CASE("a fault in one row ends no loop of its neighbours") {

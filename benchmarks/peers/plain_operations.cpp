@@ -120,6 +120,27 @@ Outcome transpose(Sizes sizes) {
   return plane(sizes, 0, [=] BODY(const float* from, int y, int x) { return from[x * height + y]; });
 }
 
+Outcome clamped_gather(Sizes sizes) {
+  const int height = sizes[0], width = sizes[1];
+  return plane(sizes, 0, [=] BODY(const float* from, int y, int x) {
+    const int row = y + (x >> 2), column = x - (y >> 2);
+    return from[(row < height ? row : height - 1) * width + (column < 0 ? 0 : column)];
+  });
+}
+
+Outcome pooling(Sizes sizes) {
+  const int height = sizes[0], width = sizes[1];
+  Arrays arrays;
+  const float* from = arrays.noise<float>({}, 4 * height * width);
+  auto* to = arrays.zeros<float>(height * width);
+  const auto body = [=] BODY(int y, int x) {
+    const auto larger = [](float a, float b) { return a < b ? b : a; };
+    const int above = 4 * y * width + 2 * x, below = above + 2 * width;
+    to[y * width + x] = larger(larger(from[above], from[above + 1]), larger(from[below], from[below + 1]));
+  };
+  return outcome([=] { each(height, width, body); }, to, height * width);
+}
+
 Outcome indices_2d(Sizes sizes) {
   const int width = sizes[1];
   return plane(sizes, 0, [=] BODY(const float* from, int y, int x) {
@@ -216,6 +237,8 @@ const Solvers all(peer_name, {{"triad, 8 bits", narrow_triad<std::uint8_t>},
                               {"scatter", scatter},
                               {"view", view},
                               {"transpose", transpose},
+                              {"clamped gather", clamped_gather},
+                              {"reduce_to, 2 by 2", pooling},
                               {"2-D domain", indices_2d},
                               {"4-D domain", indices_4d},
                               {"Edge::fault", edge_fault},

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/cpu/memory.hpp>
+#include <streamlib/passes/find_facts.hpp>
 
 // The nodes that read and write streams at computed indices. Each takes the cheapest way that its index allows: one
 // element, a run of them, a vector of offsets, or a lane at a time with edges and faults.
@@ -23,6 +24,21 @@ constexpr int point_of_no_return(const Program& program) {
 template <int id, Mode mode, class Holder>
 inline constexpr bool may_give_up = mode.is_interior && id < point_of_no_return(Holder::program);
 
+/// As `resolve`, for lanes that are less than an extent away. The others stay outside.
+template <Edge edge, class Unsigned, class Mask>
+STREAMLIB_INLINE Unsigned resolve_once(Unsigned index, unsigned extent, Mask& exists) {
+  const auto size = broadcast<Unsigned>(extent);
+  const auto is_below = MaskFor<Unsigned>(index) < 0, is_outside = index >= size;
+  Unsigned other{};
+  if constexpr (edge == Edge::fault) return index;
+  if constexpr (edge == Edge::zero) exists &= ~resize_lanes<Mask>(is_outside);
+  if constexpr (edge == Edge::clamp) other = is_below ? other : size - 1;
+  if constexpr (edge == Edge::wrap) other = is_below ? index + size : index - size;
+  if constexpr (edge == Edge::reflect) other = (is_below ? other : 2 * size - 2) - index;
+  if constexpr (edge == Edge::symmetric) other = (is_below ? other : 2 * size) - 1 - index;
+  return is_outside ? other : index;
+}
+
 /// The index of the gather or scatter `id`.
 template <int id, class Holder,
           class = std::make_integer_sequence<int, Holder::program.parameters[Holder::program.nodes[id].argument].rank>>
@@ -39,6 +55,7 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   static constexpr Home home(int i) { return L::allocation.homes[node.in[i]]; }
   static constexpr bool is_known_inside = detail::is_known_inside(node);
   static constexpr bool is_in_one_row = ((operand == rank - 1 || home(operand).spread == Spread::uniform) && ...);
+  static constexpr bool has_zeros = has_edge(Holder::program.parameters[node.argument], Edge::zero);
   /// How many elements apart the lanes lie in their row, if that is known and not 0.
   static constexpr int slope = is_in_one_row ? home(rank - 1).slope : 0;
 
@@ -95,14 +112,22 @@ struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
     }
   }
 
-  /// Whether the lanes of `mask` all lie inside, near the window's origin. Idle lanes get the origin itself.
-  STREAMLIB_INLINE static bool find_offsets(F& frame, typename L::Mask mask, Vector<int, L::lanes>& offsets) {
+  static constexpr Edge edge(int i) {
+    return is_known_inside ? Edge::fault : Holder::program.parameters[node.argument].edges[first_axis(rank) + i];
+  }
+
+  /// Whether the lanes of `mask` all lie inside, or one turn of an edge brings them there, near the window's origin.
+  /// Idle lanes get the origin itself. So do those past an `Edge::zero`, which leave the mask.
+  STREAMLIB_INLINE static bool find_offsets(F& frame, typename L::Mask& mask, Vector<int, L::lanes>& offsets) {
     using Unsigned = Vector<std::make_unsigned_t<I>, L::lanes>;
     if constexpr (sizeof(Unsigned) > STREAMLIB_REGISTER_BYTES) {
       return false;
     } else {
       const Window& window = frame.windows[node.argument];
-      const Unsigned index[]{blend(mask, Unsigned(frame.template lanes<node.in[operand]>()), Unsigned{})...};
+      const typename L::Mask live = mask;
+      const Unsigned index[]{
+          resolve_once<edge(operand)>(blend(live, Unsigned(frame.template lanes<node.in[operand]>()), Unsigned{}),
+                                      window.near_extents[first_axis(rank) + operand], mask)...};
       offsets = resize_lanes<Vector<int, L::lanes>>(
           (... + (index[operand] * static_cast<unsigned>(window.strides[first_axis(rank) + operand]))));
       return lanes_of(resize_lanes<typename L::Mask>(
@@ -116,7 +141,7 @@ STREAMLIB_INLINE void gather_one(Frame<Holder>& frame, LaneSet set) {
   using X = Indexing<id, Holder>;
   using T = Native<X::node.type>;
   auto& result = frame.template at<id>();
-  if (X::is_known_inside || X::template holds<0, 0>(frame)) [[likely]] {
+  if (X::is_known_inside || STREAMLIB_USUALLY(X::template holds<0, 0>(frame))) {
     result = load_whole<T>(X::first_element(frame) + X::node.field);
   } else if constexpr (may_give_up<id, mode, Holder>) {
     frame.has_given_up = true;
@@ -137,15 +162,17 @@ STREAMLIB_INLINE auto gather_lanes(Frame<Holder>& frame, typename Layout<Holder>
     const std::int64_t stride = frame.windows[X::node.argument].strides[last_axis];
     return load_some<V, X::size>(X::first_element(frame) + field, stride, lanes_of(mask));
   } else if constexpr (X::slope > 0) {
-    if (X::is_contiguous(frame) && X::template holds<0, X::slope * lanes - 1>(frame)) [[likely]]
+    if (STREAMLIB_USUALLY(X::is_contiguous(frame) && X::template holds<0, X::slope * lanes - 1>(frame)))
       return load<V, X::slope * X::size, field>(X::first_element(frame));
   } else if constexpr (X::slope == -1) {
-    if (X::is_contiguous(frame) && X::template holds<1 - lanes, 0>(frame)) [[likely]]
+    if (STREAMLIB_USUALLY(X::is_contiguous(frame) && X::template holds<1 - lanes, 0>(frame)))
       return reversed(load<V, X::size, field>(X::first_element(frame) + (1 - lanes) * X::size), AllLanes<V>{});
   } else {
     Vector<int, lanes> offsets{};
-    if (X::find_offsets(frame, mask, offsets)) [[likely]]
-      return load_scattered<V>(frame.windows[X::node.argument].origin + field, offsets);
+    if (auto exists = mask; STREAMLIB_USUALLY(X::find_offsets(frame, exists, offsets))) {
+      const V values = load_scattered<V>(frame.windows[X::node.argument].origin + field, offsets);
+      return X::has_zeros ? blend(exists, values, V{}) : values;
+    }
   }
   if constexpr (may_give_up<id, mode, Holder>) return frame.has_given_up = true, V{};
   if constexpr (X::slope == 1) {
@@ -204,11 +231,12 @@ STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>:
   }
   using Values = std::array<LaneOf<V>, L::lanes>;
   auto first = __builtin_bit_cast(Values, value);
-  if constexpr (update >= Update::add && update <= Update::max && !Holder::program.traits.uses_atomic_results) {
-    std::byte* const origin = frame.windows[X::node.argument].own_origin;
+  if constexpr (update == Update::store || (update <= Update::max && !Holder::program.traits.uses_atomic_results)) {
+    const Window& window = frame.windows[X::node.argument];
+    std::byte* const origin = update == Update::store ? window.origin : window.own_origin;
     if (Vector<int, L::lanes> offsets{}; origin != nullptr && X::find_offsets(frame, mask, offsets)) [[likely]]
-      return update_own<update>(origin + X::node.field, __builtin_bit_cast(std::array<int, L::lanes>, offsets), first,
-                                set);
+      return update_plainly<update>(origin + X::node.field, __builtin_bit_cast(std::array<int, L::lanes>, offsets),
+                                    first, set);
   }
   const auto second = __builtin_bit_cast(Values, frame.template stored<X::node.in[X::node.count - 1]>());
   frame.faulted |= scatter<update>(reference_of<id>(frame), X::of_each_lane(frame), set, first.data(), second.data());

@@ -125,7 +125,9 @@ template <class V>
     const std::int64_t i = resolve(at.parameter.edges[axis], index[axis], at.access.extents[axis]);
     row = i < 0 ? nullptr : row + i * at.access.strides[axis];
   }
-  return tap_with_care<V>(at, row, index[last_axis], index, set, faulted);
+  const bool wraps = row != nullptr && at.parameter.edges[last_axis] == Edge::wrap;
+  const std::int64_t x = wraps ? modulo(index[last_axis], at.access.extents[last_axis]) : index[last_axis];
+  return tap_with_care<V>(at, row, x, index, set, faulted);
 }
 
 /// Makes one update and returns the old value. `first` is the value, or for compare_exchange what is expected.
@@ -186,13 +188,16 @@ template <Update update, class T>
                             from_bits<T>(identity_bits(update, type_of<T>)));
 }
 
-/// Updates elements that no other thread touches.
+/// Stores, or updates elements that no other thread touches.
 template <Update update, class T, std::size_t lanes>
-[[gnu::noinline]] void update_own(std::byte* origin, const std::array<int, lanes>& offsets,
-                                  const std::array<T, lanes>& values, LaneSet set) {
+[[gnu::noinline]] void update_plainly(std::byte* origin, const std::array<int, lanes>& offsets,
+                                      const std::array<T, lanes>& values, LaneSet set) {
   const auto apply = [&](int lane) {
     T& element = *reinterpret_cast<T*>(origin + offsets[lane]);
-    element = updated<update>(element, values[lane]);
+    if constexpr (update == Update::store)
+      update_element<update>(element, values[lane], T{});
+    else
+      element = updated<update>(element, values[lane]);
   };
   if (set == (1U << lanes) - 1) {
 #pragma GCC unroll 16

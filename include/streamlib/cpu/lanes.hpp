@@ -16,6 +16,9 @@
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
+/// Guards a fast way whose alternative is a call. Were that merely unlikely, a loop would keep its vectors in memory.
+#define STREAMLIB_USUALLY(...) __builtin_expect_with_probability(static_cast<bool>(__VA_ARGS__), 1, 0.999)
+
 template <class T, int lanes>
 struct VectorType {
   typedef T type

@@ -148,9 +148,7 @@ template <class V>
 /// As load_lanes and store_lanes, but one instruction where the machine has one. `stride` is most likely `size`.
 template <class V, int size>
 STREAMLIB_INLINE V load_some(const std::byte* from, std::int64_t stride, LaneSet set) {
-  // Were the call thought likely, a loop around it would keep its vectors in memory.
-  if (size != sizeof(LaneOf<V>) || __builtin_expect_with_probability(stride != size, 0, 0.999))
-    return load_lanes<V>(from, stride, set);
+  if (size != sizeof(LaneOf<V>) || !STREAMLIB_USUALLY(stride == size)) return load_lanes<V>(from, stride, set);
 #if STREAMLIB_REGISTER_BYTES == 64
   const __m512i whole = size == 1   ? _mm512_maskz_loadu_epi8(set, from)
                         : size == 2 ? _mm512_maskz_loadu_epi16(set, from)
@@ -158,7 +156,7 @@ STREAMLIB_INLINE V load_some(const std::byte* from, std::int64_t stride, LaneSet
                                     : _mm512_maskz_loadu_epi64(static_cast<__mmask8>(set), from);
   return load_whole<V>(reinterpret_cast<const std::byte*>(&whole));
 #else
-  if (__builtin_expect_with_probability(set == (1U << lane_count<V>)-1, 1, 0.999)) return load_whole<V>(from);
+  if (STREAMLIB_USUALLY(set == (1U << lane_count<V>)-1)) return load_whole<V>(from);
   return load_lanes<V>(from, stride, set);
 #endif
 }

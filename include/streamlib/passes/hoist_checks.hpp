@@ -70,6 +70,13 @@ class CheckHoister {
     return true;
   }
 
+  /// It reads the same element in every round, so the unchecked loop reads it beforehand.
+  constexpr bool is_fixed_gather(int id) const {
+    for (int i = 0; i < node(id).count; ++i)
+      if (!is_invariant(node(id).in[i])) return false;
+    return is_hoistable(id);
+  }
+
   constexpr int add(Instruction what, std::initializer_list<int> operands = {}) {
     return add_node(nodes_, what, operands);
   }
@@ -83,6 +90,11 @@ class CheckHoister {
     for (int i = 0; i < copied.count; ++i) copied.in[i] = moved_to_.at[copied.in[i]];
     moved_to_.at[id] = nodes_.size;
     nodes_.push(copied);
+  }
+
+  constexpr void copy_unchecked(int id) {
+    copy(id);
+    if (is_hoistable(id)) nodes_.at[nodes_.size - 1].variant = 1;
   }
 
   /// An index as it is when the counter has this value.
@@ -124,10 +136,10 @@ class CheckHoister {
     while (last + 1 < program_.size && node(last + 1).op == Op::result) ++last;
     const int fits = every_index_fits();
     add(instruction(Op::begin_if, Type::none, 1), {fits});
-    for (int id = begin_; id <= last; ++id) {
-      copy(id);
-      if (id < end_ && is_hoistable(id)) nodes_.at[nodes_.size - 1].variant = 1;
-    }
+    for (int id = exit_; id < end_; ++id)
+      if (is_fixed_gather(id)) copy_unchecked(id);
+    for (int id = begin_; id <= last; ++id)
+      if (!is_fixed_gather(id)) copy_unchecked(id);
     const int unchecked_last = nodes_.size - 1;
     add(instruction(Op::begin_else));
     for (int id = begin_; id <= last; ++id) copy(id);

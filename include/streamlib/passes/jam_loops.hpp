@@ -13,6 +13,7 @@ constexpr Draft assume_indices_fit(const Program& program) {
   List<Node>& nodes = draft.nodes;
   nodes.size = 0;
   List<int> moved_to(program.size, 0);
+  bool is_before_loop = false;  // Only a loop heeds the fault, so a gather that was moved out of it must check.
   for (int id = 0, else_arm = -1; id < program.size; ++id) {
     Node node = program.nodes[id];
     for (int i = 0; i < node.count; ++i) node.in[i] = moved_to.at[node.in[i]];
@@ -21,11 +22,13 @@ constexpr Draft assume_indices_fit(const Program& program) {
       const int index = add_node(nodes, instruction(Op::convert, Type::i32), {misses});
       add_node(nodes, instruction(Op::check_index, Type::i32, 0, 0, 0, 1), {index});
       nodes.at[nodes.size - 1].may_fault = true;
-      else_arm = program.closer(id);
+      else_arm = program.closer(id), is_before_loop = true;
     } else if (id == else_arm) {
       for (id = program.closer(id); id + 1 < program.size && program.nodes[id + 1].op == Op::phi; ++id)
         moved_to.at[id + 1] = moved_to.at[program.nodes[id + 1].in[1]];
     } else {
+      is_before_loop = is_before_loop && node.op == Op::gather;
+      if (is_before_loop) node.variant = 0, node.may_fault = true;
       moved_to.at[id] = nodes.size;
       nodes.push(node);
     }

@@ -38,7 +38,8 @@ struct TileShape {
 };
 
 inline const Placement& placement_of(const Pass& pass, int buffer) {
-  return (buffer % 2 == 0 ? pass.from : pass.to)[buffer / 2];
+  const int field = buffer / 2;
+  return buffer % 2 == 0 ? pass.from[field] : pass.to[field];
 }
 
 STREAMLIB_COLD inline List<TileBuffer> describe_buffers(const StepModel& model, const TilePlan& plan,
