@@ -82,7 +82,8 @@ TEST_CASE("reduce_to takes maxima of blocks of every width, many side by side") 
   std::vector<float> values(rows * columns);
   for (float& value : values) value = random() % 50'000 == 0 ? not_a_number : static_cast<float>(random() % 1'000'000);
   const Stream<float, 2> from(values, rows, columns);
-  for (const auto& [high, wide] : {std::pair{rows, 1}, {2, 2}, {1, 5}, {65, 15}, {2, 16}, {10, 27}, {65, 48}}) {
+  for (const auto& [high, wide] :
+       {std::pair{rows, 1}, {2, 2}, {1, 4}, {26, 8}, {1, 5}, {65, 15}, {2, 16}, {10, 27}, {65, 48}}) {
     CAPTURE(high, wide);
     std::vector<float> expected(values.size() / high / wide, -infinity);
     for (int i = 0; i < rows * columns; ++i) {

@@ -4,6 +4,7 @@
 
 #include <streamlib/cpu/control.hpp>
 #include <streamlib/cpu/fold_vectors.hpp>
+#include <streamlib/cpu/host_backend.hpp>
 #include <streamlib/plan/fold.hpp>
 
 namespace streamlib::detail::cpu {
@@ -114,11 +115,17 @@ class Passes {
     return total;
   }
 
-  static void fold_each(Apply apply, T* totals, const T* row, std::int64_t stride, std::int64_t count) {
+  /// Folds the next elements of `count` blocks, which lie `stride` apart. Returns how many of each it took.
+  static std::int64_t fold_across(Apply apply, T* totals, const T* row, std::int64_t stride, std::int64_t count,
+                                  bool has_runs) {
     std::int64_t i = 0;
-    if constexpr (!std::is_void_v<Vectors>) i = Vectors::fold_each(totals, row, stride, count);
+    if constexpr (!std::is_void_v<Vectors>) {
+      if (has_runs) return Vectors::fold_runs(totals, row, stride, count), stride;
+      i = Vectors::fold_each(totals, row, stride, count);
+    }
 #pragma GCC unroll 4
     for (; i < count; ++i) totals[i] = apply(totals[i], row[i * stride]);
+    return 1;
   }
 
   /// With constant indices the operation shrinks to a comparison of the values.
@@ -172,19 +179,23 @@ class Passes {
     Walk corner(pass.corners, begin % blocks), to(pass.to, begin);
     for (std::int64_t task = begin, count = 0; task < end; task += count, corner.advance(count), to.advance(count)) {
       count = least(least(end - task, together), least(corner.left_in_row(), to.left_in_row()));
-      std::fill_n(totals, count, *static_cast<const T*>(identity));
+      repeat(reinterpret_cast<std::byte*>(totals), static_cast<const std::byte*>(identity), sizeof(T),
+             least(round_up(count, 16), std::ssize(totals)));
       const std::int64_t first = task / blocks * pass.piece_size, last = least(length, first + pass.piece_size);
       Walk from(pass.block, first);
       for (std::int64_t i = first, run = 0; i < last; i += run, from.advance(run)) {
         const From* row = static_cast<const From*>(pass.block.memory) + (corner.position() + from.position());
-        run = is_across ? 1 : least(last - i, from.left_in_row());
+        run = least(last - i, from.left_in_row());
         if constexpr (std::is_same_v<From, T>)
-          if (is_across) fold_each(Apply(outcome), totals, row, corner.stride(), count);
+          if (is_across) run = fold_across(Apply(outcome), totals, row, corner.stride(), count, has_short_runs(pass));
         for (std::int64_t k = 0; k < count && !is_across; ++k)
           totals[k] = fold_row(Apply(outcome), totals[k], row + k * corner.stride(), from.stride(), run, i);
       }
       T* const results = static_cast<T*>(pass.to.memory) + to.position();
-      for (std::int64_t k = 0, stride = to.stride(); k < count; ++k) results[k * stride] = totals[k];
+      if (to.stride() == 1)
+        std::copy_n(totals, count, results);
+      else
+        for (std::int64_t k = 0; k < count; ++k) results[k * to.stride()] = totals[k];
     }
   }
 

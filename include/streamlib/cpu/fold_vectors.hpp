@@ -34,7 +34,37 @@ class VectorRows {
     return __builtin_shufflevector(value, value, (0 * lane + lanes - 1)...);
   }
 
+  /// The totals of a vector's worth of runs, folded in pairs.
+  template <int length, int... lane>
+  STREAMLIB_INLINE static V totals_of_runs(const T* from, std::integer_sequence<int, lane...> all) {
+    if constexpr (length == 1) {
+      return read(from);
+    } else {
+      const V low = totals_of_runs<length / 2>(from, all),
+              high = totals_of_runs<length / 2>(from + lanes * length / 2, all);
+      return fold_lanes<fold>(__builtin_shufflevector(low, high, (2 * lane)...),
+                              __builtin_shufflevector(low, high, (2 * lane + 1)...));
+    }
+  }
+
+  /// The last few runs are padded, so that each is folded in one order wherever a thread's share ends.
+  template <int length>
+  static void fold_runs_of(T* totals, const T* row, std::int64_t count) {
+    T padded[lanes * length]{};
+    for (std::int64_t i = 0; i < count; i += lanes) {
+      const T* from = row + i * length;
+      if (count - i < lanes) std::memcpy(padded, std::exchange(from, padded), (count - i) * length * size);
+      const V result = fold_lanes<fold>(read(totals + i), totals_of_runs<length>(from, AllLanes<V>{}));
+      std::memcpy(totals + i, &result, sizeof result);
+    }
+  }
+
  public:
+  /// Folds runs of 2, 4 or 8 elements that lie end to end, each into a total of its own. `totals` has whole vectors.
+  static void fold_runs(T* totals, const T* row, std::int64_t length, std::int64_t count) {
+    (length == 2 ? fold_runs_of<2> : length == 4 ? fold_runs_of<4> : fold_runs_of<8>)(totals, row, count);
+  }
+
   static std::int64_t fold_row(T& total, const T* row, std::int64_t count) {
     if (count < lanes) return 0;
     V totals = broadcast<V>(identity);

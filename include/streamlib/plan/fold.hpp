@@ -74,6 +74,13 @@ inline bool vectors_lie_across_blocks(const FoldPass& pass) {
          (pass.block.extents[last_axis] < 16 || step_of(pass.block) > step_of(pass.corners));
 }
 
+/// Whether the blocks' rows have 2, 4 or 8 elements, and lie end to end. No piece ends within such a row.
+inline bool has_short_runs(const FoldPass& pass) {
+  const std::int64_t length = pass.block.extents[last_axis];
+  return (length == 2 || length == 4 || length == 8) && pass.block.strides[last_axis] == 1 &&
+         pass.corners.strides[last_axis] == length;
+}
+
 /// Pieces are long enough to keep scratch memory under 2% of the input, and short enough to keep sums accurate.
 inline constexpr int least_piece_size = 64;
 inline constexpr int cpu_piece_size = 2048;
