@@ -1,5 +1,5 @@
-// Stencils at the limits of the CPU's strips: taps more than a vector away, narrow elements, and too many rows to
-// slide.
+// Stencils at the limits of the CPU's strips: taps more than a vector away, the ends of rows, narrow elements, and too
+// many rows to slide.
 #include "iterate_support.hpp"
 
 namespace {
@@ -22,6 +22,17 @@ constexpr auto box = kernel([](Index<3> at, Gather<int, 3> u, Out<int> next) {
   next = sum;
 });
 
+template <Edge rule>
+constexpr auto far_past_the_edge = kernel([](Index<1> i, Gather<double, 1, rule> u, Out<double> next) {
+  next = (u[i - 10] - u[i - 1]) * 0.25 + (u[i + 9] - u[i + 2]) * 0.125 + u[i];
+});
+
+constexpr auto bytes_at_the_edge =
+    kernel([](Index<2> at, Gather<std::uint8_t, 2, Edge::zero, Edge::clamp> u, Out<std::uint8_t> next) {
+      auto [y, x] = at;
+      next = Val<std::uint8_t>(3 * u(y, x - 2) + 5 * u(y + 1, x + 1) + u(y - 1, x) + x);
+    });
+
 template <const auto& stencil, int border, class T, int Dim>
 struct Problem {
   Stream<T, Dim> u;
@@ -42,6 +53,19 @@ int width(Dice& dice, int most) { return on_cpu_back_end() ? dice(20, most) : 16
 TEST_CASE("taps that lie a vector or more away tile") {
   check_tiling(
       2, 2, [](Dice& dice) { return Problem<far_sighted, 9, double, 1>{random_field<double>(1, width(dice, 700))}; });
+}
+
+TEST_CASE("strips run to the ends of rows") {
+  check_tiling(2, 1, [](Dice& dice) {
+    return Problem<far_past_the_edge<Edge::reflect>, 0, double, 1>{random_field<double>(1, width(dice, 300))};
+  });
+  check_tiling(2, 1, [](Dice& dice) {
+    return Problem<far_past_the_edge<Edge::symmetric>, 0, double, 1>{random_field<double>(2, width(dice, 300))};
+  });
+  check_tiling(1, 1, [](Dice& dice) {
+    const int rows = dice(3, 30);
+    return Problem<bytes_at_the_edge, 0, std::uint8_t, 2>{random_field<std::uint8_t>(3, rows, width(dice, 100))};
+  });
 }
 
 TEST_CASE("bytes tile") {

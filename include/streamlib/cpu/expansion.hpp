@@ -153,7 +153,7 @@ class Expansion {
         }
       }
       const std::int64_t count = least(L::lanes, (x < interior.low ? interior.low : end) - x);
-      frame.excess_before = inside.low < inside.high ? inside.low - x : max_count;
+      frame.excess_before = inside.low - x;
       frame.excess_after = x + count - inside.high;
       [[maybe_unused]] const bool is_done =
           run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
@@ -198,7 +198,7 @@ class Expansion {
           frame.index[2] = y;
           ((frame.rows[row] = advance<row, 2>(frame, planes[row])), ...);
           const bool is_whole = !has_missing_rows || (... && (frame.rows[row] != nullptr));
-          run_row(frame, begin, end, is_whole ? Span{low, high} : Span{end, begin}, is_contiguous,
+          run_row(frame, begin, end, is_whole ? Span{low, high} : Span{max_count, begin}, is_contiguous,
                   typename Picked<LineSetup>::type{});
         }
       }

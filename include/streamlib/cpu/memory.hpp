@@ -14,6 +14,21 @@ STREAMLIB_INLINE Reference reference_of(Frame<Holder>& frame) {
           *frame.outcome};
 }
 
+/// Gives the lanes of a tap at `dx` that lie past the end of their row what the edge says. `end` is the row's outer
+/// element, and `end_lane` the lane that it has, or would have.
+template <Edge edge, std::int64_t dx, int size, class V>
+STREAMLIB_INLINE V mended(V value, const std::byte* end, std::int64_t end_lane) {
+  constexpr int outward = dx < 0 ? -1 : 1;
+  using Lane = LaneOf<MaskFor<V>>;
+  for (int distance = 1; distance <= dx * outward; ++distance) {
+    const int inward = edge == Edge::clamp ? 0 : edge == Edge::reflect ? distance : distance - 1;
+    const V other = edge == Edge::zero ? V{} : broadcast<V>(load_whole<LaneOf<V>>(end - outward * inward * size));
+    const auto lane = static_cast<Lane>(most(-1, least(end_lane + outward * distance, lane_count<V>)));
+    value = lane_numbers<MaskFor<V>> == lane ? other : value;
+  }
+  return value;
+}
+
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
@@ -27,13 +42,21 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
   constexpr std::int64_t slack_after = parameter.taps.end[last_axis] - 1 - dx;
   using V = typename L::template Stored<node.type>;
   const std::int64_t x = frame.index[last_axis] + dx;
-  if constexpr (L::slides(row) && dx >= -L::lanes && dx <= L::lanes) {
-    const auto& [before, here, after] = frame.passing[row];
-    frame.template at<id>() = V(dx < 0 ? shifted<(dx < 0 ? L::lanes + dx : 0)>(before, here, AllLanes<V>{})
-                                       : shifted<(dx < 0 ? 0 : dx)>(here, after, AllLanes<V>{}));
-  } else if constexpr (L::is_strip) {
-    // Or else the compiler would load it again for each row that uses it.
-    frame.template set_from_stored<id>(opaque(load<V, size, node.field>(frame.rows[row] + x * size)));
+  if constexpr (L::is_strip) {
+    V value;
+    if constexpr (L::slides(row) && dx >= -L::lanes && dx <= L::lanes) {
+      const auto& [before, here, after] = frame.passing[row];
+      value = V(dx < 0 ? shifted<(dx < 0 ? L::lanes + dx : 0)>(before, here, AllLanes<V>{})
+                       : shifted<(dx < 0 ? 0 : dx)>(here, after, AllLanes<V>{}));
+    } else {  // Or else the compiler would load it again for each row that uses it.
+      value = opaque(load<V, size, node.field>(frame.rows[row] + x * size));
+    }
+    if constexpr (dx != 0 && mends_row_ends(parameter)) {
+      const std::int64_t end = dx < 0 ? 0 : frame.task->arguments[node.argument].extents[last_axis] - 1;
+      if (dx < 0 ? x < end : x + L::lanes - 1 > end) [[unlikely]]
+        value = mended<parameter.edges[last_axis], dx, size>(value, frame.rows[row] + end * size + node.field, end - x);
+    }
+    frame.template set_from_stored<id>(value);
   } else if constexpr (mode.is_interior) {
     frame.template set_from_stored<id>(load<V, size, node.field>(frame.rows[row] + x * size));
   } else if (frame.excess_before <= slack_before && frame.excess_after <= slack_after) {

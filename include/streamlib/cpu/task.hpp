@@ -82,8 +82,8 @@ struct Accumulator {
   std::uint64_t (*fold)(std::uint64_t, std::uint64_t);
 };
 
-/// A kernel for the buffers of a time tile. It takes a box that meets no edge, and an index at which its vectors
-/// start. It leaves the rows that do not fill a strip of `height`.
+/// A kernel for the buffers of a time tile. It takes a box that meets no edge it cannot mend, and an index at which its
+/// vectors start. It leaves the rows that do not fill a strip of `height`.
 struct StripCode {
   void (*run)(const Task& task, const Box& box, std::int64_t aligned, Lookahead& lookahead) = nullptr;
   int height = 0;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <streamlib/cpu/task.hpp>
-#include <streamlib/passes/jam_rows.hpp>
+#include <streamlib/plan/strips.hpp>
 #include <streamlib/plan/tiles_cpu.hpp>
 
 namespace streamlib::detail::cpu {
@@ -173,7 +173,7 @@ class TileMoves {
     for (int field = 0; field < model_.fields.size; ++field) sides_.at[field] ^= flips(model_, stage, field) ? 1 : 0;
   }
 
-  /// Strips take the instances that meet no edge.
+  /// Strips take the instances that meet no edge, or only one that they can mend.
   STREAMLIB_COLD void add_runs(int level, const Box& instances, const Axes& shift) {
     if (instances.empty()) return;
     const int stage = level % model_.stages.size, first = accesses.size;
@@ -181,8 +181,10 @@ class TileMoves {
     Box inner = context_.codes[stage].strips.height > 0 ? instances : Box::none();
     for (int i = 0; i < program.parameter_count; ++i) {
       accesses.push(argument(stage, i, shift));
-      if (!program.parameters[i].taps.empty())
-        inner = inner.intersection(inside_of(program.parameters[i].taps, accesses.at[first + i].direct));
+      Box taps = program.parameters[i].taps;
+      if (taps.empty()) continue;
+      if (mends_row_ends(program.parameters[i])) taps.begin[last_axis] = 0, taps.end[last_axis] = 1;
+      inner = inner.intersection(inside_of(taps, accesses.at[first + i].direct));
     }
     const auto add = [&](Move::Kind kind, const Box& box) {
       list.push(

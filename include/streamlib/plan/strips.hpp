@@ -11,6 +11,12 @@ struct StripShape {
   bool slides = false;  ///< Taps to the left and right come from vectors in registers, not from unaligned loads.
 };
 
+/// Whether strips run to the ends of an argument's rows, and mend the lanes that read past them. A tile's rows run on
+/// where they wrap, and only the general form reports faults.
+constexpr bool mends_row_ends(const Parameter& parameter) {
+  return parameter.edges[last_axis] != Edge::fault && parameter.edges[last_axis] != Edge::wrap;
+}
+
 /// Whether a tap lies beside its instance, near enough for a shuffle of two vectors of whole elements.
 constexpr bool can_slide(const Program& program, const Node& node, int lanes, int register_bytes) {
   if (node.op != Op::tap || program.parameters[node.argument].scalar == Type::none) return false;
