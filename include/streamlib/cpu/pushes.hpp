@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstring>
 #include <string>
-#include <vector>
+#include <utility>
 
 #include <streamlib/cpu/task.hpp>
 
@@ -15,29 +15,32 @@ namespace streamlib::detail::cpu {
 /// The pushes of one vector of instances to one Append, when an instance may push more than once.
 class StagedPushes {
  public:
-  std::byte* add(int lane, int size) {
-    lanes_.push_back(static_cast<std::uint8_t>(lane));
-    bytes_.resize(bytes_.size() + size);
-    return &bytes_[bytes_.size() - size];
+  STREAMLIB_INLINE std::byte* add(int lane, int size) {
+    std::byte* const record = records_.room(1 + size);
+    records_.size += 1 + size;
+    lane_bytes_[lane] += size;
+    *record = static_cast<std::byte>(lane);
+    return record + 1;
   }
-  bool empty() const { return lanes_.empty(); }
+  bool empty() const { return records_.size == 0; }
 
   /// A counting sort by lane.
   [[gnu::noinline]] void flush(Pushed& to, int size) {
-    std::array<std::size_t, 17> places{};
-    for (const std::uint8_t lane : lanes_) places[lane + 1] += size;
-    for (std::size_t lane = 1; lane < places.size(); ++lane) places[lane] += places[lane - 1];
-    std::byte* const room = to.room(std::ssize(bytes_));
-    to.size += std::ssize(bytes_);
-    for (std::size_t i = 0; i < lanes_.size(); places[lanes_[i++]] += size)
-      std::memcpy(room + places[lanes_[i]], &bytes_[i * size], size);
-    lanes_.clear();
-    bytes_.clear();
+    std::array<std::byte*, 16> places;
+    std::byte* next = to.room(records_.size);
+    for (std::size_t lane = 0; lane < places.size(); ++lane)
+      places[lane] = std::exchange(next, next + std::exchange(lane_bytes_[lane], 0));
+    to.size = next - to.bytes.data();
+    for (const std::byte *record = records_.bytes.data(), *end = record + std::exchange(records_.size, 0); record < end;
+         record += 1 + size) {
+      std::byte*& place = places[static_cast<int>(*record)];
+      std::memcpy(std::exchange(place, place + size), record + 1, size);
+    }
   }
 
  private:
-  std::vector<std::uint8_t> lanes_;
-  std::vector<std::byte> bytes_;
+  Pushed records_;  // Each is a lane's number, then an element.
+  std::array<std::int64_t, 16> lane_bytes_{};
 };
 
 /// Prints for one instance. `values` holds the bits of each operand of the print nodes that start at `first`.
