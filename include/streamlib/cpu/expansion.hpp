@@ -44,6 +44,22 @@ class Expansion {
     }
   };
 
+  /// Among the many rows of a 3-D stencil, the processor is slow to notice those that come from memory.
+  struct LeadingRows {
+    static constexpr void pick(List<int>& rows) {
+      for (int row = 0; row < L::rows.size && crosses_planes(program); ++row)
+        if (L::rows.leads(row)) rows.push(row);
+    }
+  };
+
+  template <int row>
+  static constexpr int element_size = program.parameters[L::rows.keys[row].argument].element_size;
+
+  template <int... row>
+  STREAMLIB_INLINE static void prefetch([[maybe_unused]] const F& frame, [[maybe_unused]] std::int64_t x, Ids<row...>) {
+    (__builtin_prefetch(displaced(frame.rows[row], x * element_size<row> + 2048), 0, 2), ...);
+  }
+
   /// A range of indices in a row.
   struct Span {
     std::int64_t low, high;
@@ -141,14 +157,15 @@ class Expansion {
     [[maybe_unused]] const bool in_order[]{true, (set_up_line<setup>(frame, interior), true)...};
     if (!has_interior_loop || !is_contiguous || interior.high - interior.low < L::lanes) interior = {end, end};
     if constexpr (has_interior_loop && L::rows.size > 0) {  // A store that straddles cache lines costs two.
-      constexpr std::uintptr_t size = program.parameters[L::rows.keys[0].argument].element_size;
+      constexpr std::uintptr_t size = element_size<0>;
       if (interior.high - interior.low >= 8 * L::lanes)
         interior.low += (0 - reinterpret_cast<std::uintptr_t>(frame.rows[0]) / size - interior.low) % L::lanes;
     }
     while (x < end) {
       if constexpr (has_interior_loop) {
         if (x >= interior.low) {
-          while (x + L::lanes <= interior.high && run_vector<Mode{true, false}>(frame, x, ~Mask{})) x += L::lanes;
+          for (; x + L::lanes <= interior.high && run_vector<Mode{true, false}>(frame, x, ~Mask{}); x += L::lanes)
+            prefetch(frame, x, typename Picked<LeadingRows>::type{});
           if (x == end) break;
         }
       }

@@ -17,6 +17,12 @@ struct RowKey {
 
 constexpr RowKey row_key(const Node& node) { return {node.argument, node.immediate & (pack_offset(1, last_axis) - 1)}; }
 
+constexpr bool crosses_planes(const Program& program) {
+  for (int i = 0; i < program.parameter_count; ++i)
+    if (program.parameters[i].taps.extent(1) > 1) return true;
+  return false;
+}
+
 /// The distinct rows of a program's taps and stores. Stored ones come first.
 template <int capacity>
 struct RowTable {
@@ -32,6 +38,13 @@ struct RowTable {
     int row = 0;
     while (row < size && keys[row] != row_key(node)) ++row;
     return row;
+  }
+
+  /// Whether this row is the first to meet its argument's elements.
+  constexpr bool leads(int row) const {
+    for (int other = 0; other < size; ++other)
+      if (keys[other].argument == keys[row].argument && keys[other].axes() > keys[row].axes()) return false;
+    return true;
   }
 };
 

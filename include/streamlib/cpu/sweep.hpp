@@ -27,12 +27,6 @@ inline Chunks chunks_for(const Program& program, const Box& domain, int height) 
   return {domain, rows < height ? size : most(size, rows * width), height};
 }
 
-inline bool crosses_planes(const Program& program) {
-  for (int i = 0; i < program.parameter_count; ++i)
-    if (program.parameters[i].taps.extent(1) > 1) return true;
-  return false;
-}
-
 /// Keeps the fault of the earliest job, whichever thread meets one first.
 class FirstFault {
  public:
