@@ -148,7 +148,7 @@ class Expansion {
       Control<Holder>::template block<id, id + 1, Mode{true, false}>(frame, ~Mask{});
   }
 
-  /// Runs [x, end) of a row whose taps meet no edge in `inside`.
+  /// Runs [x, end) of a row whose taps meet no edge in `inside`. If a tapped row is missing, that begins at max_count.
   template <int... setup>
   STREAMLIB_INLINE static void run_row(F& frame, std::int64_t x, std::int64_t end, Span inside, bool is_contiguous,
                                        Ids<setup...>) {

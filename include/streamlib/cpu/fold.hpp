@@ -172,6 +172,7 @@ class Passes {
   static void fold(const FoldPass& pass, std::int64_t begin, std::int64_t end, const void* identity, Outcome& outcome) {
     const std::int64_t blocks = pass.corners.size(), length = pass.block.size();
     const bool is_across = vectors_lie_across_blocks(pass);
+    [[maybe_unused]] const bool has_runs = has_short_runs(pass);
     T totals[divide_up(16384, sizeof(T))];
     // Elements that are taken in turns must stay in the first cache.
     const std::int64_t spacing = is_across ? most(1, least(step_of(pass.corners), 16)) : 1;
@@ -187,7 +188,7 @@ class Passes {
         const From* row = static_cast<const From*>(pass.block.memory) + (corner.position() + from.position());
         run = least(last - i, from.left_in_row());
         if constexpr (std::is_same_v<From, T>)
-          if (is_across) run = fold_across(Apply(outcome), totals, row, corner.stride(), count, has_short_runs(pass));
+          if (is_across) run = fold_across(Apply(outcome), totals, row, corner.stride(), count, has_runs);
         for (std::int64_t k = 0; k < count && !is_across; ++k)
           totals[k] = fold_row(Apply(outcome), totals[k], row + k * corner.stride(), from.stride(), run, i);
       }

@@ -10,14 +10,12 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
 /// Up to this statement nothing is written or reported, so a vector can be given up and run again from the start.
 constexpr int point_of_no_return(const Program& program) {
-  int statement = 0;
-  for (int id = 0, depth = 0; id < program.size; ++id) {
+  int id = 0;
+  for (; id < program.size; ++id) {
     const Node& node = program.nodes[id];
-    if (depth == 0 && !continues(node)) statement = id;
     if (kind_of(node.op) == Kind::effect || (node.may_fault && node.op != Op::gather && node.op != Op::tap)) break;
-    depth += nesting(node.op);
   }
-  return statement;
+  return program.statement_of(id);
 }
 
 /// The interior loop leaves awkward gathers to the general one: a call in it would push its vectors out of registers.

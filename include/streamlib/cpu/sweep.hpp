@@ -21,7 +21,7 @@ inline Chunks chunks_for(const Program& program, const Box& domain, int height) 
   const bool is_large = domain.size() > (64 << 13) && !program.traits.has_loops;
   const std::int64_t size =
       is_large ? 1 << 13 : most(16, least(1 << 12, (program.traits.has_loops ? 1 << 16 : 1 << 18) / cost));
-  // Several blocks of rows, as far as that leaves a few chunks for each thread.
+  // Several blocks of rows, as far as that leaves a few chunks for each thread. Such a kernel reduces nothing.
   const std::int64_t width = domain.extent(last_axis);
   const std::int64_t rows = height == 1 ? 0 : least(16 * height, domain.size() / width / (4 * team.size()));
   return {domain, rows < height ? size : most(size, rows * width), height};

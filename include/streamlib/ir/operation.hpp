@@ -52,7 +52,7 @@ enum class Kind : std::uint8_t {
   X(push, effect, "")        /* one leaf; `variant` is 1 for all but an element's first */                          \
   X(combine, effect, "")     /* one leaf of a reduction */                                                          \
   X(print, effect, "")       /* one value for the format at `immediate`; `variant` is 1 for all but the first */    \
-  X(begin_if, structure, "") /* `variant` is 1 if it chooses between a loop's unchecked and checked forms */        \
+  X(begin_if, structure, "") /* `variant` is 1 if its arms are a loop's unchecked and checked forms */              \
   X(begin_else, structure, "")                                                                                      \
   X(end_if, structure, "")                                                                                          \
   X(phi, structure, "") /* follows end_if: the condition, and a value from each arm */                              \

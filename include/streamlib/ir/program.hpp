@@ -172,6 +172,14 @@ struct Program {
     return id;
   }
 
+  /// Where the outermost statement around a node begins.
+  constexpr int statement_of(int node) const {
+    int statement = 0;
+    for (int id = 0, depth = 0; id <= node && id < size; depth += nesting(nodes[id++].op))
+      if (depth == 0 && !continues(nodes[id])) statement = id;
+    return statement;
+  }
+
   constexpr bool has(Op op) const {
     for (int id = 0; id < size; ++id)
       if (nodes[id].op == op) return true;

@@ -54,12 +54,9 @@ constexpr List<bool> find_row_dependence(const Program& program) {
 
 /// Where the statement with the first store begins.
 constexpr int first_store(const Program& program) {
-  int statement = 0;
-  for (int id = 0, depth = 0; id < program.size; depth += nesting(program.nodes[id++].op)) {
-    if (depth == 0 && !continues(program.nodes[id])) statement = id;
-    if (program.nodes[id].op == Op::store) break;
-  }
-  return statement;
+  int id = 0;
+  while (id < program.size && program.nodes[id].op != Op::store) ++id;
+  return program.statement_of(id);
 }
 
 /// Whether all rows take the same way through a short kernel that gathers in a loop, and all faults come before it
