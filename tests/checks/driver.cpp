@@ -4,6 +4,7 @@
 #include <functional>
 #include <numeric>
 #include <optional>
+#include <thread>
 
 #include "cards.hpp"
 #include "mock_driver.hpp"
@@ -13,14 +14,14 @@ namespace {
 
 namespace opencl = detail::opencl;
 
-/// The default device, opened afresh as this card.
-Device open_card(const std::string& card) {
+/// The default device, opened afresh as this card. A GPU has memory for few contexts, so most share one.
+Device open_card(const std::string& card, bool shares_context = true) {
   cl_device_id id = nullptr;
   mock::pretend(card);
-  const auto queue = static_cast<opencl::Driver&>(default_device().backend()).queue()();
-  REQUIRE(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof id, &id, nullptr) == CL_SUCCESS);
+  auto& first = static_cast<opencl::Driver&>(default_device().backend());
+  REQUIRE(clGetCommandQueueInfo(first.queue()(), CL_QUEUE_DEVICE, sizeof id, &id, nullptr) == CL_SUCCESS);
   static auto& opened = *new std::vector<opencl::Driver*>;
-  return Device(*opened.emplace_back(new opencl::Driver(id)));
+  return Device(*opened.emplace_back(new opencl::Driver(id, {}, shares_context ? first.context() : cl::Context())));
 }
 
 std::vector<int> ramp(int size, int first = 0) {
@@ -144,7 +145,7 @@ TEST_CASE("a failure of any OpenCL call gives an Error or the right result") {
 
 TEST_CASE("a device that fails to open can be tried again") {
   for (const char* call : {"clCreateContext", "clCreateCommandQueue"}) {
-    const Device device = open_card("poor");
+    const Device device = open_card("poor", false);
     mock::fail(0, CL_OUT_OF_HOST_MEMORY, call);
     CHECK_THAT(error_of([&] { Stream<int>(1, device); }), ContainsSubstring(call));
     CHECK(Stream<int>({4}, device).at(0) == 4);
@@ -187,7 +188,20 @@ TEST_CASE("a plan that the driver refuses gives way to a smaller one") {
   CHECK((scene.contents() == reference.contents()));
 }
 
-TEST_CASE("queued work is started and bounded, and leaves nothing behind") {
+TEST_CASE("a launch is started at once, unless it is brief and closely follows another") {
+  const Device device = open_card("poor");
+  for (const int size : {4, 1 << 20}) {
+    Stream<int> a(size, device), b(size, device);
+    const long flushes = mock::counts().flushes;
+    for (int i = 0; i < 20; ++i) {
+      if (size == 4) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      blend(a, b, 1);
+    }
+    CHECK(mock::counts().flushes - flushes >= 20);
+  }
+}
+
+TEST_CASE("queued work is bounded, and leaves nothing behind") {
   const Device device = open_card("poor");
   Stream<int> a(4, device);
   device.finish();
@@ -198,7 +212,6 @@ TEST_CASE("queued work is started and bounded, and leaves nothing behind") {
     blend(a.domain(), a, b, 1);
   }
   const mock::Counts end = mock::counts();
-  CHECK(end.flushes - start.flushes >= 10'000);
   CHECK(end.most_queued <= (opencl::Queue::batch_count + 1) * opencl::Queue::batch_size);
   CHECK(end.buffers - start.buffers < 400);
   CHECK(end.other_objects - start.other_objects < 10);

@@ -91,8 +91,9 @@ class OpenclBackend : public Backend {
   virtual Executable& executable(std::string_view key, FunctionRef<KernelSource()> source) = 0;
 
   /// Throws Refused, having queued nothing, if a kernel's first launch needs more than the device has. From then on
-  /// `executable` refuses that kernel too.
-  virtual void enqueue(Executable& executable, std::span<const KernelArgument> arguments, std::int64_t groups) = 0;
+  /// `executable` refuses that kernel too. A launch that `is_brief` runs for about as long as it takes to queue.
+  virtual void enqueue(Executable& executable, std::span<const KernelArgument> arguments, std::int64_t groups,
+                       bool is_brief = false) = 0;
 
   /// As `write` and `read`, but faster for large blocks, which the threads of `host` help to move.
   virtual void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes, Backend& host) = 0;

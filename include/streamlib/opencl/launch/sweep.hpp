@@ -74,7 +74,8 @@ struct Sweep {
                                                  : bound_argument(binding, launch, variant);
     const Memory scalars =
         spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
-    backend.enqueue(executable, arguments, groups);
+    const bool is_brief = !program.traits.has_loops && launch.domain.size() <= (1 << 22) / most(16, program.traits.cost);
+    backend.enqueue(executable, arguments, groups, is_brief);
     has_run = true;
   }
 };

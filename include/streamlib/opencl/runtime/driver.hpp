@@ -61,7 +61,7 @@ class Driver final : public OpenclBackend {
       return strided_copy(*this, from, to, element_size);
     queue_.submit(clEnqueueCopyBuffer(queue_(), buffer(from.memory), buffer(to.memory), from.start * element_size,
                                       to.start * element_size, to.size() * element_size, 0, nullptr, nullptr),
-                  "clEnqueueCopyBuffer");
+                  "clEnqueueCopyBuffer", to.size() * element_size < brief_bytes);
   }
 
   STREAMLIB_OUTLINED void fill(Placement to, const void* element, int element_size) override {
@@ -73,12 +73,12 @@ class Driver final : public OpenclBackend {
       const Memory one(*this, 1, element_size);
       write(one.handle(), 0, element, element_size);
       copy({one.handle(), 0, to.extents, {}}, to, element_size);
-    } else if (limits.is_gpu && (size >= 1 << 20 || begin + size >= std::int64_t{1} << 31)) {
+    } else if (limits.is_gpu && (size >= brief_bytes || begin + size >= std::int64_t{1} << 31)) {
       // NVIDIA's own fill is slower on large runs, and misses its place from 2 GiB into a buffer.
       wide_fill(*this, to.memory, begin, begin + size, element, period);
     } else {
       queue_.submit(clEnqueueFillBuffer(queue_(), buffer(to.memory), element, period, begin, size, 0, nullptr, nullptr),
-                    "clEnqueueFillBuffer");
+                    "clEnqueueFillBuffer", size < brief_bytes);
     }
   }
 
@@ -98,7 +98,7 @@ class Driver final : public OpenclBackend {
   }
 
   STREAMLIB_OUTLINED void enqueue(Executable& executable, std::span<const KernelArgument> arguments,
-                                  std::int64_t groups) override {
+                                  std::int64_t groups, bool is_brief) override {
     std::unique_lock lock(mutex_);
     executable.arguments.resize(arguments.size());
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -117,11 +117,13 @@ class Driver final : public OpenclBackend {
     }
     if (status == CL_SUCCESS) executable.has_run = true, ++writes_begun;
     lock.unlock();
-    queue_.submit(status, "clEnqueueNDRangeKernel");
+    queue_.submit(status, "clEnqueueNDRangeKernel", is_brief);
   }
 
  private:
   static_assert(std::endian::native == std::endian::little, "a KernelArgument is passed by its first bytes");
+
+  static constexpr std::int64_t brief_bytes = 1 << 20;
 
   static cl_mem buffer(void* memory) { return static_cast<cl_mem>(memory); }
   static bool asks_too_much(cl_int status) {

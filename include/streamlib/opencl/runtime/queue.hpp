@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include <streamlib/core/activity_log.hpp>
 #include <streamlib/core/exit_task.hpp>
 #include <streamlib/opencl/runtime/api.hpp>
 
@@ -22,11 +23,15 @@ class Queue final : ExitTask {
   const cl::Context& context() { return ready(), context_; }
   cl_command_queue operator()() { return handle()(); }
 
-  /// Takes the status of a call that queued a command, and has the device start on it.
-  STREAMLIB_OUTLINED void submit(cl_int status, const char* call) {
+  /// Takes the status of a call that queued a command, and has the device start on it. That costs a sixth of a short
+  /// launch, so in a run of commands a brief one leaves it to a later one, or to the next wait.
+  STREAMLIB_OUTLINED void submit(cl_int status, const char* call, bool is_brief = false) {
     check(status, call, name_);
     is_busy_ = true;
-    check_progress(clFlush(queue_()), "clFlush");
+    if (const std::int64_t now = microseconds(); !is_brief || now - flushed_at_ > 100) {
+      flushed_at_ = now;
+      check_progress(clFlush(queue_()), "clFlush");
+    }
     note_driver_use();
     const std::uint64_t count = ++commands_;
     if (count % batch_size == 0) end_batch(count / batch_size % batch_count);
@@ -102,6 +107,7 @@ class Queue final : ExitTask {
   std::mutex mutex_;
   std::atomic<bool> is_ready_ = false, is_busy_ = false;
   std::atomic<std::uint64_t> commands_ = 0;
+  std::atomic<std::int64_t> flushed_at_ = 0;
   cl::Event batch_ends_[batch_count];
   std::string loss_;
 };
