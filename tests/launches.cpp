@@ -249,6 +249,21 @@ TEST_CASE("A fault ends the loops of its instance") {
   CHECK_ERROR("index 4[^]*argument 1", find_one(Stream<int>{0, 1, 0, 0}, at), (void)at.to_vector());
 }
 
+TEST_CASE("A loop along an array reports its first fault, and ends the loops around it") {
+  constexpr auto chase = kernel([](Gather<int> places, Gather<int> table, Gather<int> divisors, InOut<int> total) {
+    const auto add = [=](Int k, Int& sum) { sum += table[places[k]] / divisors[k]; };
+    while_loop([](Int sum) { return sum < 100; }, [=](Int& sum) { for_range(0, places.extent(0), add, sum); }, total);
+  });
+  const auto run = [&](const Stream<int>& places, const Stream<int>& divisors) {
+    Stream<int> total(1);
+    chase(places, Stream<int>{0, 30}, divisors, total);
+    return total.at(0);
+  };
+  CHECK(run({1, 0, 1}, {1, 1, 2}) == 135);
+  CHECK_ERROR("index 7[^]*argument 2", run({0, 7, -9, 0}, {1, 1, 1, 0}));
+  CHECK_ERROR("by zero", run({0, 0, 7}, {1, 0, 1}));
+}
+
 TEST_CASE("A kernel takes many arguments") {
   constexpr auto weighted_sum = kernel(WeightedSum<std::make_index_sequence<12>>{});
   const Stream<int, 2> rows(counting(12 * 35), 12, 35);

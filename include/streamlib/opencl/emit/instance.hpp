@@ -66,7 +66,7 @@ class InstanceWriter {
     for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
     code_.reserve(40 * program.size);
     code_.line("{");
-    if (can_fault_ && program.traits.has_loops) code_.line("bool has_faulted = false;");
+    if (can_fault_ && program.traits.has_loops) code_.line("int faulty = -1;");
     if (is_in_tile && uses(program, Role::reduction)) {
       const List<bool> is_needed = needed_without_reductions(program);
       for (int id = 0; id < program.size; ++id)
@@ -153,11 +153,41 @@ class InstanceWriter {
 
   STREAMLIB_COLD constexpr void check(int id, Piece is_good, Piece index, Piece extents) {
     helpers_.use_report();
+    const Text noted("index$0", {id}), fault = use({Binding::fault_record}),
+                                       tag = use({Binding::fault_tag, 0, 0, Type::i32});
+    const Text report("report($0, $1, $2, (long4)($3), (long4)($4));",
+                      {fault, tag, id, defers_reports_ ? noted : index, extents});
+    if (defers_reports_) {
+      code_.line("if (!($0) & (faulty < 0)) faulty = $1, $2 = (long4)($3);", {is_good, id, noted, index});
+      deferred_.item(" ", "if (faulty == $0) $1", {id, report});
+      return;
+    }
     code_.line("if ($0!($1)) {", {is_in_tile_ ? "owned && " : "", is_good});
-    code_.line("report($0, $1, $2, (long4)($3), (long4)($4));",
-               {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
-    if (program_.traits.has_loops) code_.line("has_faulted = true;");
+    code_.line("$0", {report});
+    if (program_.traits.has_loops) code_.line("faulty = $0;", {id});
     code_.line("}");
+  }
+
+  /// An innermost loop that walks along an array ends soon, even after a fault. So it needs no second exit, and reports
+  /// when it is over. Without branches in it, the driver unrolls it and has several loads under way.
+  STREAMLIB_COLD constexpr void begin_loop(int begin) {
+    const int end = program_.closer(begin);
+    bool walks = false, is_innermost = true;
+    for (int id = begin + 1; id < end; ++id) {
+      walks |= is_known_inside(program_.nodes[id]);
+      is_innermost &= program_.nodes[id].op != Op::begin_loop;
+    }
+    defers_reports_ = walks && is_innermost;
+    for (int id = begin + 1; id < end && defers_reports_; ++id)
+      if (program_.nodes[id].may_fault) code_.line("long4 index$0 = 0;", {id});
+    code_.line("for (;;) {");
+  }
+
+  STREAMLIB_COLD constexpr void end_loop() {
+    code_.line("}");
+    if (!deferred_.empty()) code_.line("$0", {deferred_});
+    deferred_ = Text();
+    defers_reports_ = false;
   }
 
   STREAMLIB_COLD constexpr void write_division(int id, const Node& node) {
@@ -277,15 +307,15 @@ class InstanceWriter {
       for_run(id + 1, 1, Op::carry, [&](int carry, const Node& first) {
         code_.line("$0 v$1 = v$2;", {type_name(carry), carry, first.in[0]});
       });
-      code_.line("for (;;) {");
+      begin_loop(id);
     } else if (node.op == Op::loop_while) {
-      code_.line(can_fault_ ? "if (!v$0 || has_faulted) break;" : "if (!v$0) break;", {node.in[0]});
+      code_.line(can_fault_ && !defers_reports_ ? "if (!v$0 || faulty >= 0) break;" : "if (!v$0) break;", {node.in[0]});
     } else if (node.op == Op::next || node.op == Op::result) {
       define(id, Text("v$0", {node.in[node.count - 1]}));  // Copies, since carries may trade values.
     } else if (node.op == Op::end_loop) {
       for_run(id - 1, -1, Op::next,
               [&](int next, const Node& update) { code_.line("v$0 = v$1;", {update.in[0], next}); });
-      code_.line("}");
+      end_loop();
     }
   }
 
@@ -296,10 +326,10 @@ class InstanceWriter {
   int rank_;
   bool is_in_tile_;
   Helpers& helpers_;
-  bool can_fault_ = false;
+  bool can_fault_ = false, defers_reports_ = false;
   List<Binding> bindings_;
   List<int> stores_;
-  Text tables_, code_;
+  Text tables_, code_, deferred_;
 };
 
 }  // namespace streamlib::detail::opencl
