@@ -21,6 +21,22 @@ constexpr bool packs_elements(const Program& program, int rank) {
          !program.has(Role::gather);
 }
 
+/// The words that the instances in four neighbouring rows load between them.
+constexpr int words_for_four_rows(const Program& program) {
+  List<Instruction> taps;
+  for (const Node& node : program)
+    if (node.op == Op::tap) taps.push(node);
+  int words = 0;
+  for (const Instruction& tap : taps) {
+    const std::uint64_t next_row = moved_offset(tap, last_axis - 1, 1);
+    int rows = 4;
+    for (const Instruction& other : taps)
+      if (other.immediate == next_row && other.argument == tap.argument && other.field == tap.field) rows = 1;
+    words += rows * ((size_of(tap.type) + 3) / 4);
+  }
+  return words;
+}
+
 /// How many instances one work-item runs. Several keep enough loads in flight, and share the cost of collecting.
 constexpr int sweep_unroll(const Program& program) {
   const Traits& traits = program.traits;
@@ -28,6 +44,9 @@ constexpr int sweep_unroll(const Program& program) {
   int words = 0;
   for (const Node& node : program)
     words += node.op == Op::tap || node.op == Op::push ? (size_of(node.type) + 3) / 4 : 0;
+  // A wide stencil is limited by its loads, and neighbouring rows share many.
+  if (traits.rank > 1 && words > 16 && words <= 64 && !collects(program) && words_for_four_rows(program) <= 128)
+    return 4;
   const bool shares_local_memory = uses(program, Role::append) && private_bin_count(program) != 0;
   const int in_one_row = shares_local_memory ? 4
                          : collects(program) ? 16
@@ -50,7 +69,8 @@ struct SweepGrid {
   Axes tiles{1, 1, 1, 1};
 };
 
-constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int unroll) {
+/// A group has several rows if it `gathers`, so that they share what they read along columns.
+constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int unroll, bool gathers) {
   SweepGrid grid{domain.begin};
   // Whole cache lines for each wave, also when the domain leaves out a border.
   if (domain.extent(last_axis) >= 512) grid.origin[last_axis] -= modulo(domain.begin[last_axis], 32);
@@ -59,6 +79,7 @@ constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int 
     const std::int64_t items =
         divide_up(domain.end[axis] - grid.origin[axis], axis == unrolled_axis(rank) ? unroll : 1);
     std::int64_t bits = least(bits_left, std::bit_width(static_cast<std::uint64_t>(items - 1)));
+    if (gathers && axis == last_axis && domain.extent(last_axis - 1) >= 16 * unroll) bits = least(bits, 7);
     while (bits > 5 && 8 * round_up(items, 1 << bits) > 9 * round_up(items, 32)) --bits;  // Leave few lanes idle.
     grid.shifts[axis] = axis == first_axis(rank) ? bits_left : bits;
     grid.tiles[axis] = divide_up(items, 1 << grid.shifts[axis]);

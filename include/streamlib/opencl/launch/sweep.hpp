@@ -57,7 +57,7 @@ struct Sweep {
   Variant variant;
   bool& has_run;
   Executable& executable = sweep_executable(backend, program, code, variant);
-  SweepGrid grid = sweep_grid(launch.domain, launch.rank, variant.group_size, code.unroll);
+  SweepGrid grid = sweep_grid(launch.domain, launch.rank, variant.group_size, code.unroll, program.has(Role::gather));
   Box inside = interior_of(program, launch);
 
   /// `extra` gives the arguments that only a kernel that collects has.
@@ -74,7 +74,8 @@ struct Sweep {
                                                  : bound_argument(binding, launch, variant);
     const Memory scalars =
         spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
-    const bool is_brief = !program.traits.has_loops && launch.domain.size() <= (1 << 22) / most(16, program.traits.cost);
+    const bool is_brief =
+        !program.traits.has_loops && launch.domain.size() <= (1 << 22) / most(16, program.traits.cost);
     backend.enqueue(executable, arguments, groups, is_brief);
     has_run = true;
   }
