@@ -76,6 +76,20 @@ TEST_CASE("reduce_to folds rows, columns and boxes of a view, each in index orde
   }
 }
 
+TEST_CASE("reduce_to folds 4-D blocks of several pieces in index order") {
+  constexpr int size = 6 * 10 * 14 * 9;
+  const std::vector<LinearMap> maps = random_maps(size);
+  std::vector<LinearMap> expected(2 * 2 * 2 * 3, no_change);
+  for (int i = 0; i < size; ++i) {
+    const int w = i / (10 * 14 * 9), z = i / (14 * 9) % 10, y = i / 9 % 14, x = i % 9;
+    LinearMap& total = expected[((w / 3 * 2 + z / 5) * 2 + y / 7) * 3 + x / 3];
+    total = compose(total, maps[i]);
+  }
+  Stream<LinearMap, 4> to(2, 2, 2, 3);
+  reduce_to(Stream<LinearMap, 4>(maps, 6, 10, 14, 9), to, compose, no_change);
+  CHECK(to.to_vector() == expected);
+}
+
 TEST_CASE("reduce_to takes maxima of blocks of every width, many side by side") {
   constexpr int rows = 130, columns = 4320;
   std::mt19937 random(1);

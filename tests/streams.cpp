@@ -76,6 +76,15 @@ TEST_CASE("Views, slices, reshaping and resampling name the right elements") {
   CHECK(box.resampled(3, 4).to_vector() == std::vector{7, 7, 8, 9, 7, 7, 8, 9, 12, 12, 13, 14});
 }
 
+TEST_CASE("Element i of a resampled stream comes from i * old / new, exactly") {
+  for (const int old_size : {2, 7, 900, 99'991})
+    for (const int size : {1, 3, 1023, 1025, 2700, 300'007}) {
+      CAPTURE(old_size, size);
+      CHECK((Stream<int>(counting(old_size)).resampled(size).to_vector() ==
+             tabulate(size, [&](int i) { return static_cast<int>(std::int64_t{i} * old_size / size); })));
+    }
+}
+
 TEST_CASE("Writing through a view changes its elements and no others") {
   Stream<int, 2> s(3, 4);
   s.slice(1, 1).fill(5);

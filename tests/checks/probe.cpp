@@ -135,7 +135,12 @@ bool pass_32_bits() {
     if (bytes.at(far) != 255) return false;
   }
   count(bytes, right);
-  return right == size - 2;
+  if (right != size - 2) return false;
+
+  // Here a ratio of 64 bits would take the last 1 for a 2.
+  bytes = {};
+  const auto thirds = Stream<std::uint8_t>{0, 1, 2}.resampled(6'000'000'005).clone();
+  return thirds.at(4'000'000'003) == 1 && thirds.at(4'000'000'004) == 2;
 }
 
 }  // namespace

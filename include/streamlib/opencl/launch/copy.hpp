@@ -14,28 +14,54 @@ typedef ulong Count;
 typedef uint Count;
 #endif
 
-// Copies one Unit of an element. Where the extents differ, element i comes from i * old / new.
-#define AXIS(a)                                                                       \
-  {                                                                                   \
-    const Count i = rest % (Count)to_n##a;                                            \
-    rest /= (Count)to_n##a;                                                           \
-    source += (from_n##a == to_n##a ? i : (ulong)i * from_n##a / to_n##a) * from_##a; \
-    target += i * to_##a;                                                             \
-  }
-#define ARRAY(p) long p##_start, long p##_nw, long p##_nz, long p##_ny, long p##_nx, long p##_w, long p##_z, long p##_y, long p##_x
+// Where the extents differ, element i comes from i * old / new. That ratio comes in fixed point, rounded up, which is
+// exact for short axes. On a long one it may give one too many.
+ulong source_index(Count i, ulong from_n, ulong to_n, ulong whole, ulong fraction) {
+  const ulong index = i * whole + mul_hi((ulong)i, fraction);
+  return WIDE && (long)(i * from_n - index * to_n) < 0 ? index - 1 : index;
+}
 
+#if RESAMPLES
+#define SOURCE(i, a) source_index(i, from_n##a, to_n##a, whole_##a, fraction_##a)
+#else
+#define SOURCE(i, a) i
+#endif
+#define AXIS(a, is_outermost)                                                          \
+  {                                                                                    \
+    const Count outer = is_outermost ? 0 : rest / (Count)to_n##a;                      \
+    const Count i = rest - outer * (Count)to_n##a;                                     \
+    source += SOURCE(i, a) * from_##a;                                                 \
+    target += i * to_##a;                                                              \
+    rest = outer;                                                                      \
+  }
+#define AXES(p) long p##w, long p##z, long p##y, long p##x
+#define ARRAY(p) long p##_start, AXES(p##_n), AXES(p##_)
+
+// Each work-item copies a few Units, which are parts of elements.
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
-void copy(global const Unit* from, ARRAY(from), global Unit* to, ARRAY(to), long units, long first, long count) {
-  Count rest = first + get_global_id(0);
-  if (rest >= count) return;
-  const Count unit = rest % (Count)units;
-  rest /= (Count)units;
-  long source = from_start, target = to_start;
-  AXIS(x)
-  if (to_ny != 1) AXIS(y)
-  if (to_nz != 1) AXIS(z)
-  if (to_nw != 1) AXIS(w)
-  to[target * units + unit] = from[source * units + unit];
+void copy(global const Unit* from, ARRAY(from), global Unit* to, ARRAY(to),
+#if RESAMPLES
+          AXES(whole_), AXES(fraction_),
+#endif
+          long units, long first, long count) {
+  const Count mine = first + get_group_id(0) * (UNROLL * GROUP) + get_local_id(0);
+  Unit values[UNROLL];
+  long targets[UNROLL];
+#pragma unroll
+  for (int k = 0; k < UNROLL; ++k) {
+    Count rest = min(mine + k * GROUP, (Count)count - 1), unit = 0;
+    if (units != 1) unit = rest % (Count)units, rest /= (Count)units;
+    long source = from_start, target = to_start;
+    AXIS(x, (to_ny | to_nz | to_nw) == 1)
+    if (to_ny != 1) AXIS(y, (to_nz | to_nw) == 1)
+    if (to_nz != 1) AXIS(z, to_nw == 1)
+    if (to_nw != 1) AXIS(w, true)
+    values[k] = from[source * units + unit];
+    targets[k] = target * units + unit;
+  }
+#pragma unroll
+  for (int k = 0; k < UNROLL; ++k)
+    if (mine + k * GROUP < count) to[targets[k]] = values[k];
 }
 )";
 
@@ -79,16 +105,19 @@ STREAMLIB_OUTLINED inline void wide_fill(OpenclBackend& backend, void* memory, s
 /// Queues a copy between arrays of any strides.
 STREAMLIB_OUTLINED inline void strided_copy(OpenclBackend& backend, const Placement& from, const Placement& to,
                                             int element_size) {
-  const int unit = unit_size(element_size);
+  constexpr int unroll = 4;
+  const int unit = unit_size(element_size), resamples = from.extents != to.extents ? 1 : 0;
   const std::int64_t units = element_size / unit, count = to.size() * units;
   const Variant variant{sweep_group_size(backend.limits), count >= std::int64_t{1} << 31 ? 1 : 0};
-  const std::array<int, 3> key{unit, variant.is_wide, -1};
+  const std::array<int, 3> key{unit, variant.is_wide, resamples};
   Executable& executable = backend.executable(as_key(key), [&]() -> KernelSource {
-    return {std::string(copy_source), "copy", Text("$0 -DUnit=$1", {variant.options(), unit_name(unit)}).string(),
+    return {std::string(copy_source), "copy",
+            Text("$0 -DUnit=$1 -DUNROLL=$2 -DRESAMPLES=$3", {variant.options(), unit_name(unit), unroll, resamples})
+                .string(),
             variant.group_size};
   });
 
-  std::array<KernelArgument, 23> arguments{};
+  std::array<KernelArgument, 31> arguments{};
   KernelArgument* next = arguments.data();
   const auto pass = [&](std::int64_t value) { *next++ = {static_cast<std::uint64_t>(value), 8}; };
   for (const Placement* array : {&from, &to}) {
@@ -97,12 +126,20 @@ STREAMLIB_OUTLINED inline void strided_copy(OpenclBackend& backend, const Placem
     for (const std::int64_t extent : array->extents) pass(extent);
     for (const std::int64_t stride : array->strides) pass(stride);
   }
+  if (resamples != 0) {
+    __extension__ using Wide = unsigned __int128;
+    for (int axis = 0; axis < max_rank; ++axis) pass(from.extents[axis] / to.extents[axis]);
+    for (int axis = 0; axis < max_rank; ++axis) {
+      const std::int64_t size = to.extents[axis];
+      pass(static_cast<std::int64_t>(((static_cast<Wide>(from.extents[axis] % size) << 64U) + size - 1) / size));
+    }
+  }
   pass(units);
-  const std::int64_t most_at_once = max_groups(variant.group_size) * variant.group_size;
+  const std::int64_t per_group = unroll * variant.group_size, most_at_once = max_groups(variant.group_size) * per_group;
   for (std::int64_t first = 0; first < count; first += most_at_once, next -= 2) {
     pass(first);
     pass(count);
-    backend.enqueue(executable, arguments, divide_up(least(most_at_once, count - first), variant.group_size));
+    backend.enqueue(executable, {arguments.data(), next}, divide_up(least(most_at_once, count - first), per_group));
   }
 }
 
