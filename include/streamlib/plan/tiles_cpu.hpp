@@ -61,6 +61,12 @@ inline constexpr std::int64_t cpu_row_alignment = 16;
 struct CpuLimits {
   int threads;
   std::int64_t cache;  ///< The bytes of one core's own.
+
+  /// Beside a small cache of its own, a core has a shared one that is fast enough to spill into. Beside a large one it
+  /// has not, and no more than half of that is sure to stay.
+  bool spills_cheaply() const { return cache <= 1 << 20; }
+  std::int64_t kept() const { return spills_cheaply() ? cache : cache / 2; }
+  std::int64_t room_for_planes() const { return spills_cheaply() ? 3 * cache : cache * 9 / 16; }
 };
 
 /// Tries tile shapes and depths against an estimate of their cycles.
@@ -70,9 +76,8 @@ class CpuPlanner {
       : model_(model),
         limits_(limits),
         steps_(steps),
-        // Short rows stay in the first cache from one level to the next. Planes need so much room for their margins
-        // that it pays to spill into the shared cache.
-        room_(model.rank == 3 ? least(3 * limits.cache, 3 << 20) : least(limits.cache * 5 / 8, 640 << 10)) {
+        // Short rows stay in the first cache from one level to the next. Planes need much room for their margins.
+        room_(model.rank == 3 ? limits.room_for_planes() : least(limits.cache * 5 / 8, 640 << 10)) {
     const StepWeight weight = weigh(model);
     double accesses = model.reads.size;
     for (const Stage& stage : model.stages) accesses += stage.program->parameter_count;
@@ -80,7 +85,7 @@ class CpuPlanner {
     row_cycles_ = 20.0 * model.stages.size + 6 * accesses;
     for (int field = 0; field < model.fields.size; ++field)
       cell_bytes_ += buffer_count(model, field) * model.fields.at[field].element_size;
-    const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.cache;
+    const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.kept();
 
     read_cycles_ = weight.bytes_read / bytes_per_cycle;
     write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
