@@ -123,7 +123,7 @@ class InstanceWriter {
         return define(id, use({Binding::extent, node.argument, node.variant}));
       case Op::check_index: {
         const Text test("($0)v$1 < $2", {unsigned_name(node.type), node.in[0], node.immediate});
-        check(id, test, Text("0, 0, 0, v$0", {node.in[0]}), Text("1, 1, 1, $0", {node.immediate}));
+        check(id, test, Text("0, 0, 0, $0", {reported(id, 0)}), Text("1, 1, 1, $0", {node.immediate}));
         return define(id, Text("$0 ? v$1 : 0", {test, node.in[0]}));
       }
       case Op::lookup:
@@ -151,14 +151,19 @@ class InstanceWriter {
     }
   }
 
+  /// An operand of a node that is about to be checked, as its report will find it.
+  STREAMLIB_COLD constexpr Text reported(int id, int operand) {
+    const Pieces numbers{id, operand, program_.nodes[id].in[operand]};
+    if (defers_reports_) code_.line("noted$0_$1 = faulty < 0 ? v$2 : noted$0_$1;", numbers);
+    return Text(defers_reports_ ? "noted$0_$1" : "v$2", numbers);
+  }
+
   STREAMLIB_COLD constexpr void check(int id, Piece is_good, Piece index, Piece extents) {
     helpers_.use_report();
-    const Text noted("index$0", {id}), fault = use({Binding::fault_record}),
-                                       tag = use({Binding::fault_tag, 0, 0, Type::i32});
     const Text report("report($0, $1, $2, (long4)($3), (long4)($4));",
-                      {fault, tag, id, defers_reports_ ? noted : index, extents});
+                      {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
     if (defers_reports_) {
-      code_.line("if (!($0) & (faulty < 0)) faulty = $1, $2 = (long4)($3);", {is_good, id, noted, index});
+      code_.line("faulty = (faulty < 0) & !($0) ? $1 : faulty;", {is_good, id});
       deferred_.item(" ", "if (faulty == $0) $1", {id, report});
       return;
     }
@@ -179,7 +184,8 @@ class InstanceWriter {
     }
     defers_reports_ = walks && is_innermost;
     for (int id = begin + 1; id < end && defers_reports_; ++id)
-      if (program_.nodes[id].may_fault) code_.line("long4 index$0 = 0;", {id});
+      for (int i = 0; i < program_.nodes[id].count && program_.nodes[id].may_fault; ++i)
+        code_.line("$0 noted$1_$2 = 0;", {type_name(program_.nodes[id].in[i]), id, i});
     code_.line("for (;;) {");
   }
 
@@ -245,7 +251,10 @@ class InstanceWriter {
         index[axis] = shifted(axis_names[axis], tap_offset(node)[axis]);
       else
         index[axis].add("v$0", {node.in[axis - first]});
-      indices.item(", ", "$0", {index[axis]});
+      if (axis >= first && node.op != Op::tap && node.may_fault)
+        indices.item(", ", "$0", {reported(id, axis - first)});
+      else
+        indices.item(", ", "$0", {index[axis]});
       extents.item(", ", axis < first ? "1" : "a$0_n$1", {node.argument, axis_names[axis]});
     }
     if (is_known_inside(node)) return define(id, element(node, parameter.rank, index));
