@@ -107,16 +107,21 @@ void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, glo
   Count x = 0, y = 0, z = 0;
   if (begin != 0 && !UNIT_STRIDE) x = begin % nx, y = begin / nx % ny, z = begin / nx / ny % nz;
   long place = ELEMENT(block, begin);
-#pragma unroll 4
-  for (Count i = begin; i < end; ++i) {
-    READ_AT(next, i, place)
-    FOLD(total, total, next)
-    place += UNIT_STRIDE ? 1 : block_x;
-    if (UNIT_STRIDE || ++x < nx) continue;
-    x = 0, place += block_y - nx * block_x;
-    if (++y < ny) continue;
-    y = 0, place += block_z - ny * block_y;
-    if (++z == nz) z = 0, place += block_w - nz * block_z;
+  PRIVATE(held[4])
+  for (Count i = begin; i < end; i += 4) {
+#pragma unroll
+    for (int k = 0; k < 4; ++k) {
+      if (i + k < end) READ_AT(held[k], i + k, place)
+      place += UNIT_STRIDE ? 1 : block_x;
+      if (UNIT_STRIDE || ++x < nx) continue;
+      x = 0, place += block_y - nx * block_x;
+      if (++y < ny) continue;
+      y = 0, place += block_z - ny * block_y;
+      if (++z == nz) z = 0, place += block_w - nz * block_z;
+    }
+#pragma unroll
+    for (int k = 0; k < 4; ++k)
+      if (i + k < end) FOLD(total, total, held[k])
   }
   STORE(results + PLACE(to, task) * SIZE, total)
 #else
