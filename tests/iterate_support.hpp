@@ -64,6 +64,7 @@ inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dic
   while (!on_cpu_back_end() &&
          !cover_with_groups(plan, model, find_margins(model, plan.depth).at[plan.depth * model.stages.size]))
     --plan.depth;
+  if (dice(0, 1) == 0) plan.align_rows(model, 32);
   if (plan.streams) plan.cut_strips(model, dice(1, 4), needed);
   return plan;
 }

@@ -61,9 +61,17 @@ struct TilePlan {
     const std::int64_t above = margin.above[axis] = holds_all ? 0 : round_up(needed.above[axis], alignment);
     size[axis] = cells - below - above;
     origin[axis] = has_ends ? aligned(model.held.begin[axis]) + below : aligned(model.region.begin[axis]);
-    const std::int64_t end = has_ends ? model.held.end[axis] - above : model.region.end[axis];
-    if (size[axis] > 0) counts[axis] = divide_up(end - origin[axis], size[axis]);
+    if (size[axis] > 0) counts[axis] = divide_up(end_to_cover(model, axis) - origin[axis], size[axis]);
     return size[axis] > 0;
+  }
+
+  /// Moves the borders between tiles in a row back to multiples of their size's largest power of two, up to `line`.
+  /// That may take one more tile.
+  STREAMLIB_COLD void align_rows(const StepModel& model, std::int64_t line) {
+    const std::int64_t width = size[last_axis];
+    if (counts[last_axis] == 1) return;
+    origin[last_axis] -= modulo(origin[last_axis], least(line, width & -width));
+    counts[last_axis] = divide_up(end_to_cover(model, last_axis) - origin[last_axis], width);
   }
 
   /// Cuts the axis that tiles slide along into at most `strips`.
@@ -74,6 +82,11 @@ struct TilePlan {
     origin[axis] = model.region.begin[axis];
     size[axis] = divide_up(model.region.extent(axis), strips);
     counts[axis] = divide_up(model.region.extent(axis), size[axis]);
+  }
+
+ private:
+  std::int64_t end_to_cover(const StepModel& model, int axis) const {
+    return model.periods[axis] == 0 ? model.held.end[axis] - margin.above[axis] : model.region.end[axis];
   }
 };
 

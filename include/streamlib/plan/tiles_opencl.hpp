@@ -20,10 +20,11 @@ STREAMLIB_COLD inline bool cover_with_groups(TilePlan& plan, const StepModel& mo
 struct ComputeUnit {
   static constexpr double lanes = 128;
   static constexpr double bytes_per_cycle = 13;
+  static constexpr int line = 128;                ///< Of the cache, in bytes.
   static constexpr double latency_items = 128;    ///< With this many work-items resident it runs at half speed.
   static constexpr std::int64_t registers = 512;  ///< Of each lane.
   static constexpr int state_registers = 160;     ///< Of a work-item's 256, with the rest left for its arithmetic.
-  static constexpr double queueing = 12'000, start_up = 4'000;  ///< Of a launch, on the host and on the device.
+  static constexpr double queueing = 15'000, start_up = 4'000;  ///< Of a launch, on the host and on the device.
   static constexpr double longest_launch = 2e7;                 ///< Far below any display's watchdog.
 };
 
@@ -48,8 +49,8 @@ class OpenclPlanner {
             streams ? try_sliding(items, patch) : try_standing(items, patch);
     };
     if (model.rank == 1) {
-      try_all(false, {{1, 1, 1, 32}, {1, 1, 1, 128}, {1, 1, 1, 256}},
-              {{1, 1, 1, 1}, {1, 1, 1, 4}, {1, 1, 1, 8}, {1, 1, 1, 16}});
+      try_all(false, {{1, 1, 1, 32}, {1, 1, 1, 128}}, {{1, 1, 1, 1}, {1, 1, 1, 4}, {1, 1, 1, 8}, {1, 1, 1, 16}});
+      try_all(false, {{1, 1, 1, 256}}, {{1, 1, 1, 1}, {1, 1, 1, 4}});
     } else if (model.rank == 2) {
       try_all(false, {{1, 1, 8, 8}, {1, 1, 16, 16}, {1, 1, 4, 64}, {1, 1, 64, 4}},
               {{1, 1, 1, 1}, {1, 1, 2, 2}, {1, 1, 4, 2}, {1, 1, 4, 4}, {1, 1, 6, 4}});
@@ -58,6 +59,7 @@ class OpenclPlanner {
       try_all(false, {{1, 4, 8, 8}}, {{1, 1, 1, 1}, {1, 2, 1, 1}, {1, 2, 2, 2}, {1, 4, 2, 2}});
       try_all(true, {{1, 1, least(16, most(1, limits_.max_group_size / 16)), 16}},
               {{1, 1, 1, 2}, {1, 1, 2, 2}, {1, 1, 3, 2}, {1, 1, 2, 4}, {1, 1, 3, 4}, {1, 1, 4, 4}});
+      try_all(true, {{1, 1, 25, 10}}, {{1, 1, 2, 4}});  // Margins of four cells leave it rows of 32.
     }
   }
 
@@ -101,7 +103,7 @@ class OpenclPlanner {
       instructions +=
           24 + state / 3.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
     const std::int64_t by_registers = ComputeUnit::registers /
-                                      round_up(30 + state * 5 / 4 + 2 * pipeline.patch_size(), 8) *
+                                      round_up(30 + state * 5 / 4 + (plan.streams ? 2 * pipeline.patch_size() : 0), 8) *
                                       static_cast<int>(ComputeUnit::lanes) / product(plan.items);
     return {instructions,
             most(1, least(16, least(by_registers, 4 * limits_.local_memory /
@@ -128,7 +130,11 @@ class OpenclPlanner {
     TilePlan plan;
     plan.items = items, plan.patch = patch, plan.unroll = 2;
     const Load load = load_of(plan);
-    for (std::int64_t depth = 2; load.groups > 0 && depth <= 128 && depth < 2 * steps_; depth += 1 + depth / 3) {
+    // Margins are whole vectors, which multiples of four fill.
+    for (std::int64_t depth = 2; load.groups > 0 && depth <= 128 && depth < 2 * steps_;
+         depth += depth < 4   ? 1
+                  : depth < 8 ? 2
+                              : round_up(depth / 4, 4)) {
       plan.depth = even_depth(steps_, depth);
       if (!cover_with_groups(plan, model_, margins(plan.depth))) return;
       if (plan.is_resident())
@@ -153,6 +159,8 @@ class OpenclPlanner {
         const Reach needed = margins(plan.depth);
         const Load load = load_of(plan);
         if (load.groups == 0 || !cover_with_groups(plan, model_, needed)) break;
+        // With so few steps memory is the limit, and it serves whole lines best.
+        if (plan.depth <= 2) plan.align_rows(model_, ComputeUnit::line / weight_.widest);
         plan.counts[axis] = 1;
         const std::int64_t across = product(plan.counts);
         for (const int waves : {1, 2, 3, 4, 6, 8, 12}) {
@@ -170,7 +178,8 @@ class OpenclPlanner {
     const double margin_misses = std::fmin(1, spanned / own / 6);
     const double row = static_cast<double>(plan.size[last_axis]) * weight_.widest;
     const double bytes = (weight_.bytes_read * (own + margin_misses * (spanned - own)) + weight_.bytes_written * own) *
-                         std::fmax(1, 160 / row) * (plan.streams && plan.lead == 1 ? 1.2 : 1);
+                         std::fmax(1, ComputeUnit::line / row) *
+                         (plan.streams && plan.lead == 1 ? 1 + weight_.widest / 20.0 : 1);
     // The time for a compute unit to run some groups side by side. Computing hides the wait for memory in part: the
     // more so if tiles slide, and if there are other groups to turn to.
     const auto wave = [&](std::int64_t groups) {
@@ -184,7 +193,9 @@ class OpenclPlanner {
     const std::int64_t groups = divide_up(product(plan.counts), limits_.compute_units);
     const double stragglers = plan.streams ? wave(least(groups, load.groups)) / 2 : 0;  // Tiles at an edge are slower.
     const std::int64_t full_waves = groups / load.groups;
-    const double pass = static_cast<double>(full_waves) * wave(load.groups) + wave(groups % load.groups) + stragglers;
+    const double pass =
+        (static_cast<double>(full_waves) * wave(load.groups) + wave(groups % load.groups) + stragglers) *
+        (plan.streams && model_.rank == 2 ? 0.8 : 1);  // Small groups wait less at barriers.
     plan.cost = std::fmax(ComputeUnit::queueing, ComputeUnit::start_up + pass) *
                 static_cast<double>(divide_up(steps_, plan.depth)) / static_cast<double>(steps_);
     plan.cost += pass / plan.depth / 64;  // Of plans that the host holds back alike, the lighter.
