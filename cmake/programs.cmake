@@ -42,9 +42,11 @@ endfunction()
 # streamlib_add_mpi_tests(<name> <ranks> <target> <argument>...) does the same under mpiexec, on this machine.
 function(streamlib_add_mpi_tests name ranks target)
   # Open MPI otherwise refuses root, as in a container, and more ranks than cores. Ranks need no network.
+  # If its launcher looks for OpenCL devices, some loaders cut short the list of drivers that the ranks inherit.
   list(APPEND STREAMLIB_TEST_ENVIRONMENT OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
        OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-       OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo)
+       OMPI_MCA_mpi_yield_when_idle=1 OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
+       HWLOC_COMPONENTS=-opencl)
   streamlib_add_device_tests(${name} ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${MPIEXEC_PREFLAGS}
                              $<TARGET_FILE:${target}> ${MPIEXEC_POSTFLAGS} ${ARGN})
 endfunction()
