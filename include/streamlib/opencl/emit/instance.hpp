@@ -163,7 +163,7 @@ class InstanceWriter {
     const Text report("report($0, $1, $2, (long4)($3), (long4)($4));",
                       {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
     if (defers_reports_) {
-      code_.line("faulty = (faulty < 0) & !($0) ? $1 : faulty;", {is_good, id});
+      code_.line("faulty = ((faulty < 0) & !($0)) ? $1 : faulty;", {is_good, id});
       deferred_.item(" ", "if (faulty == $0) $1", {id, report});
       return;
     }
