@@ -59,11 +59,10 @@ long locate(Count i, Count nz, Count ny, Count nx, long w, long z, long y, long 
 
 // A numbered value has its index at byte 0 and its value at byte 8.
 #ifdef Bare
-#define READ_AT(v, i, place) { f0_##v = i; f8_##v = ((global const Bare*)from)[corner + place]; }
+#define READ(v, i) { f0_##v = i; f8_##v = ((global const Bare*)from)[corner + ELEMENT(block, i)]; }
 #else
-#define READ_AT(v, i, place) LOAD(v, from + (corner + place) * SIZE)
+#define READ(v, i) LOAD(v, from + (corner + ELEMENT(block, i)) * SIZE)
 #endif
-#define READ(v, i) READ_AT(v, i, ELEMENT(block, i))
 
 // Folds the work-items' values of `mine` in order, into `before` those of earlier items and into `whole` all.
 #define FOLD_GROUP                                          \
@@ -95,33 +94,17 @@ void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, glo
   // A scan runs forwards after a fold that ran backwards, so it starts on what is still in the cache.
   const long task = SCANS ? first_task + get_group_id(0) : last_task - (UNROLL ? get_group_id(0) : get_global_id(0));
   if (UNROLL == 0 && task < first_task) return;
-  const Count piece = task < blocks ? 0 : (Count)task / (Count)blocks;
+  const Count piece = (Count)task / (Count)blocks;
   const long corner = PLACE(corners, (Count)task - piece * (Count)blocks);
   const Count begin = piece * piece_size, end = min((long)begin + piece_size, length);
   PRIVATE(total) PRIVATE(next)
   SET(total, identity)
 
 #if UNROLL == 0
-  // It steps from element to element, since finding each by division would cost more than reading it.
-  const Count nx = block_nx, ny = block_ny, nz = block_nz;
-  Count x = 0, y = 0, z = 0;
-  if (begin != 0 && !UNIT_STRIDE) x = begin % nx, y = begin / nx % ny, z = begin / nx / ny % nz;
-  long place = ELEMENT(block, begin);
-  PRIVATE(held[4])
-  for (Count i = begin; i < end; i += 4) {
-#pragma unroll
-    for (int k = 0; k < 4; ++k) {
-      if (i + k < end) READ_AT(held[k], i + k, place)
-      place += UNIT_STRIDE ? 1 : block_x;
-      if (UNIT_STRIDE || ++x < nx) continue;
-      x = 0, place += block_y - nx * block_x;
-      if (++y < ny) continue;
-      y = 0, place += block_z - ny * block_y;
-      if (++z == nz) z = 0, place += block_w - nz * block_z;
-    }
-#pragma unroll
-    for (int k = 0; k < 4; ++k)
-      if (i + k < end) FOLD(total, total, held[k])
+#pragma unroll 4
+  for (Count i = begin; i < end; ++i) {
+    READ(next, i)
+    FOLD(total, total, next)
   }
   STORE(results + PLACE(to, task) * SIZE, total)
 #else
