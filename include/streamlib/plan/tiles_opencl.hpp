@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <initializer_list>
+#include <utility>
 
 #include <streamlib/plan/exchange.hpp>
 
@@ -81,13 +82,22 @@ class OpenclPlanner {
                      ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
   }
 
+  bool builds_quickly(const TilePlan& plan) const {
+    const auto calls = static_cast<double>(product(plan.patch) * (plan.streams ? plan.depth : 1) * plan.unroll);
+    return calls * (weight_.instructions + 2 * model_.reads.size) <= 32 * register_budget_;
+  }
+
+  /// Between runs of unrolled rounds, values move from register to register. This is for where that weighs most.
+  void unroll_further(TilePlan& plan, int rounds) const {
+    const int fewer = std::exchange(plan.unroll, rounds);
+    if (!limits_.is_gpu || !builds_quickly(plan)) plan.unroll = fewer;
+  }
+
   /// Also chooses the number of exchange buffers. No groups means that the plan does not fit.
   STREAMLIB_COLD Load load_of(TilePlan& plan) const {
     const Pipeline pipeline(model_, plan);
     const int state = pipeline.registers();
-    const double calls = pipeline.patch_size() * (plan.streams ? plan.depth : 1) * plan.unroll;
-    if (state > register_budget_ || calls * (weight_.instructions + 2 * model_.reads.size) > 32 * register_budget_)
-      return {};  // The code must stay quick to build.
+    if (state > register_budget_ || !builds_quickly(plan)) return {};
     const Exchange exchange(pipeline, product(plan.items));
     plan.exchange_buffers = 2 * exchange.buffer_bytes <= limits_.local_memory ? 2 : 1;
     if (exchange.buffer_bytes > limits_.local_memory) return {};
@@ -129,6 +139,7 @@ class OpenclPlanner {
     if (product(patch) * edge_tests() > 32) return;
     TilePlan plan;
     plan.items = items, plan.patch = patch, plan.unroll = 2;
+    if (weight_.widest == 8) unroll_further(plan, 8);
     const Load load = load_of(plan);
     // Margins are whole vectors, which multiples of four fill.
     for (std::int64_t depth = 2; load.groups > 0 && depth <= 128 && depth < 2 * steps_;
@@ -147,7 +158,7 @@ class OpenclPlanner {
 
   STREAMLIB_COLD void try_sliding(const Axes& items, const Axes& patch) {
     TilePlan plan;
-    plan.streams = true, plan.items = items, plan.patch = patch, plan.unroll = 3;
+    plan.streams = true, plan.items = items, plan.patch = patch;
 
     const int axis = first_axis(model_.rank);
     for (const bool is_lean : {false, true}) {
@@ -156,6 +167,8 @@ class OpenclPlanner {
       plan.levels_per_barrier = is_lean || model_.rank == 3 ? 1 : 1 << 10;
       plan.lead = is_lean && model_.rank == 3 ? 1 : 3;
       for (plan.depth = 1; plan.depth <= least(16, steps_); plan.depth += plan.depth < 6 ? 1 : 2) {
+        plan.unroll = 3;
+        if (plan.depth == 1 && !is_lean) unroll_further(plan, 6);
         const Reach needed = margins(plan.depth);
         const Load load = load_of(plan);
         if (load.groups == 0 || !cover_with_groups(plan, model_, needed)) break;

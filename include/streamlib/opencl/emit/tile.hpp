@@ -166,7 +166,8 @@ class TileWriter {
       code_.line(is_store ? "const long row = (long)$0 * b$1_$0;"
                           : "const long row = (long)clamp($0, b$1_begin_$0, b$1_end_$0 - 1) * b$1_$0;",
                  plane);
-      if (is_store) code_.line("const bool keeps_row = owns_$0 & ($0 >= b$1_begin_$0) & ($0 < b$1_end_$0);", plane);
+      if (is_store || !needs_margin(track))
+        code_.line("const bool keeps_row = owns_$0 & ($0 >= b$1_begin_$0) & ($0 < b$1_end_$0);", plane);
     }
     const Text type(width == 1 ? "$0" : "$0$1", {stored_name(leaf.type), width});
     for (int index = 0; index < pipeline_.patch_size(); index += width) {
@@ -185,8 +186,9 @@ class TileWriter {
         code_.line("if ($0b$1_keeps$2) $3 = ($4)($5);",
                    {plan_.streams ? "keeps_row & " : "", twin, index, memory, type, cells});
       } else {
-        code_.line(needs_margin(track) ? "const $0 loaded$1 = $2;" : "const $0 loaded$1 = b$3_keeps$1 ? $2 : 0;",
-                   {type, index, memory, twin});
+        code_.line(
+            needs_margin(track) ? "const $0 loaded$1 = $2;" : "const $0 loaded$1 = (keeps_row & b$3_keeps$1) ? $2 : 0;",
+            {type, index, memory, twin});
         code_.line("$0;", {cells});
       }
     }
