@@ -264,6 +264,19 @@ TEST_CASE("A loop along an array reports its first fault, and ends the loops aro
   CHECK_ERROR("by zero", run({0, 0, 7}, {1, 0, 1}));
 }
 
+TEST_CASE("No round of a loop along an array follows a fault") {
+  constexpr auto count = kernel([](Index<1> i, Gather<int> places, Gather<int> table, Out<int> sum, Scatter<int> seen) {
+    Int total = 0;
+    if (i == 0) for_range(0, places.extent(0), [=](Int k, Int& total) { total += 100 + table[places[k]]; }, total);
+    if (i == 1) for_range(0, places.extent(0), [=](Int k) { seen[k] = 100 + table[places[k]]; });
+    sum = total;
+  });
+  Stream<int> sums(2), seen(4);
+  CHECK_ERROR("index 7", count(Stream<int>{1, 7, 0, 1}, Stream<int>{0, 30}, sums, seen), default_device().finish());
+  CHECK(sums.at(0) == 230);
+  CHECK(seen.to_vector() == std::vector{130, 100, 0, 0});
+}
+
 TEST_CASE("A kernel takes many arguments") {
   constexpr auto weighted_sum = kernel(WeightedSum<std::make_index_sequence<12>>{});
   const Stream<int, 2> rows(counting(12 * 35), 12, 35);

@@ -66,7 +66,7 @@ class InstanceWriter {
     for (const Node& node : program) can_fault_ = can_fault_ || node.may_fault;
     code_.reserve(40 * program.size);
     code_.line("{");
-    if (can_fault_ && program.traits.has_loops) code_.line("int faulty = -1;");
+    if (can_fault_ && program.traits.has_loops) code_.line("bool has_faulted = false;");
     if (is_in_tile && uses(program, Role::reduction)) {
       const List<bool> is_needed = needed_without_reductions(program);
       for (int id = 0; id < program.size; ++id)
@@ -123,7 +123,7 @@ class InstanceWriter {
         return define(id, use({Binding::extent, node.argument, node.variant}));
       case Op::check_index: {
         const Text test("($0)v$1 < $2", {unsigned_name(node.type), node.in[0], node.immediate});
-        check(id, test, Text("0, 0, 0, $0", {reported(id, 0)}), Text("1, 1, 1, $0", {node.immediate}));
+        check(id, test, Text("0, 0, 0, v$0", {node.in[0]}), Text("1, 1, 1, $0", {node.immediate}));
         return define(id, Text("$0 ? v$1 : 0", {test, node.in[0]}));
       }
       case Op::lookup:
@@ -151,49 +151,14 @@ class InstanceWriter {
     }
   }
 
-  /// An operand of a node that is about to be checked, as its report will find it.
-  STREAMLIB_COLD constexpr Text reported(int id, int operand) {
-    const Pieces numbers{id, operand, program_.nodes[id].in[operand]};
-    if (defers_reports_) code_.line("noted$0_$1 = faulty < 0 ? v$2 : noted$0_$1;", numbers);
-    return Text(defers_reports_ ? "noted$0_$1" : "v$2", numbers);
-  }
-
   STREAMLIB_COLD constexpr void check(int id, Piece is_good, Piece index, Piece extents) {
+    if (trial_ >= 0) return code_.line("is_void$0 |= !($1);", {trial_, is_good});
     helpers_.use_report();
-    const Text report("report($0, $1, $2, (long4)($3), (long4)($4));",
-                      {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
-    if (defers_reports_) {
-      code_.line("faulty = ((faulty < 0) & !($0)) ? $1 : faulty;", {is_good, id});
-      deferred_.item(" ", "if (faulty == $0) $1", {id, report});
-      return;
-    }
     code_.line("if ($0!($1)) {", {is_in_tile_ ? "owned && " : "", is_good});
-    code_.line("$0", {report});
-    if (program_.traits.has_loops) code_.line("faulty = $0;", {id});
+    code_.line("report($0, $1, $2, (long4)($3), (long4)($4));",
+               {use({Binding::fault_record}), use({Binding::fault_tag, 0, 0, Type::i32}), id, index, extents});
+    if (program_.traits.has_loops) code_.line("has_faulted = true;");
     code_.line("}");
-  }
-
-  /// An innermost loop that walks along an array ends soon, even after a fault. So it needs no second exit, and reports
-  /// when it is over. Without branches in it, the driver unrolls it and has several loads under way.
-  STREAMLIB_COLD constexpr void begin_loop(int begin) {
-    const int end = program_.closer(begin);
-    bool walks = false, is_innermost = true;
-    for (int id = begin + 1; id < end; ++id) {
-      walks |= is_known_inside(program_.nodes[id]);
-      is_innermost &= program_.nodes[id].op != Op::begin_loop;
-    }
-    defers_reports_ = walks && is_innermost;
-    for (int id = begin + 1; id < end && defers_reports_; ++id)
-      for (int i = 0; i < program_.nodes[id].count && program_.nodes[id].may_fault; ++i)
-        code_.line("$0 noted$1_$2 = 0;", {type_name(program_.nodes[id].in[i]), id, i});
-    code_.line("for (;;) {");
-  }
-
-  STREAMLIB_COLD constexpr void end_loop() {
-    code_.line("}");
-    if (!deferred_.empty()) code_.line("$0", {deferred_});
-    deferred_ = Text();
-    defers_reports_ = false;
   }
 
   STREAMLIB_COLD constexpr void write_division(int id, const Node& node) {
@@ -251,10 +216,7 @@ class InstanceWriter {
         index[axis] = shifted(axis_names[axis], tap_offset(node)[axis]);
       else
         index[axis].add("v$0", {node.in[axis - first]});
-      if (axis >= first && node.op != Op::tap && node.may_fault)
-        indices.item(", ", "$0", {reported(id, axis - first)});
-      else
-        indices.item(", ", "$0", {index[axis]});
+      indices.item(", ", "$0", {index[axis]});
       extents.item(", ", axis < first ? "1" : "a$0_n$1", {node.argument, axis_names[axis]});
     }
     if (is_known_inside(node)) return define(id, element(node, parameter.rank, index));
@@ -296,6 +258,20 @@ class InstanceWriter {
       visit(id, program_.nodes[id]);
   }
 
+  /// Whether the first arm of a branch is the unchecked form of a loop that has no effects, and that walks along an
+  /// array and so ends soon even after a fault. It then runs on trial, with no branch in it, so that the driver unrolls
+  /// it and has several loads under way. If a check fails, the second arm does it all again.
+  STREAMLIB_COLD constexpr bool runs_on_trial(int begin, int middle) const {
+    if (!can_fault_ || program_.nodes[begin].variant == 0) return false;
+    bool is_in_loop = false, walks = false;
+    for (int id = begin + 1; id < middle; ++id) {
+      if (kind_of(program_.nodes[id].op) == Kind::effect) return false;
+      is_in_loop |= program_.nodes[id].op == Op::begin_loop;
+      walks |= is_in_loop && is_known_inside(program_.nodes[id]);
+    }
+    return walks;
+  }
+
   STREAMLIB_COLD constexpr void write_structure(int id, const Node& node) {
     const auto hand_out = [&](int end, int arm) {
       for_run(end + 1, 1, Op::phi,
@@ -304,11 +280,21 @@ class InstanceWriter {
     if (node.op == Op::begin_if) {
       const int middle = program_.closer(id), end = program_.closer(middle);
       for_run(end + 1, 1, Op::phi, [&](int phi, const Node&) { code_.line("$0 v$1;", {type_name(phi), phi}); });
+      if (runs_on_trial(id, middle)) {
+        code_.line("bool is_void$0 = !v$1 || has_faulted;", {trial_ = id, node.in[0]});
+        return code_.line("if (!is_void$0) {", {id});
+      }
       code_.line(middle == id + 1 && !has_phis(end) ? "if (!v$0) {" : "if (v$0) {", {node.in[0]});
     } else if (node.op == Op::begin_else) {
       const int end = program_.closer(id);
       hand_out(end, 1);
-      if (has_phis(end) || (end != id + 1 && program_.nodes[id - 1].op != Op::begin_if)) code_.line("} else {");
+      if (trial_ >= 0 && program_.closer(trial_) == id) {
+        code_.line("}");
+        code_.line("if (is_void$0) {", {trial_});
+        trial_ = -1;
+      } else if (has_phis(end) || (end != id + 1 && program_.nodes[id - 1].op != Op::begin_if)) {
+        code_.line("} else {");
+      }
     } else if (node.op == Op::end_if) {
       hand_out(id, 2);
       code_.line("}");
@@ -316,15 +302,15 @@ class InstanceWriter {
       for_run(id + 1, 1, Op::carry, [&](int carry, const Node& first) {
         code_.line("$0 v$1 = v$2;", {type_name(carry), carry, first.in[0]});
       });
-      begin_loop(id);
+      code_.line("for (;;) {");
     } else if (node.op == Op::loop_while) {
-      code_.line(can_fault_ && !defers_reports_ ? "if (!v$0 || faulty >= 0) break;" : "if (!v$0) break;", {node.in[0]});
+      code_.line(can_fault_ && trial_ < 0 ? "if (!v$0 || has_faulted) break;" : "if (!v$0) break;", {node.in[0]});
     } else if (node.op == Op::next || node.op == Op::result) {
       define(id, Text("v$0", {node.in[node.count - 1]}));  // Copies, since carries may trade values.
     } else if (node.op == Op::end_loop) {
       for_run(id - 1, -1, Op::next,
               [&](int next, const Node& update) { code_.line("v$0 = v$1;", {update.in[0], next}); });
-      end_loop();
+      code_.line("}");
     }
   }
 
@@ -335,10 +321,11 @@ class InstanceWriter {
   int rank_;
   bool is_in_tile_;
   Helpers& helpers_;
-  bool can_fault_ = false, defers_reports_ = false;
+  bool can_fault_ = false;
+  int trial_ = -1;  // The branch whose first arm is being written, if that runs on trial.
   List<Binding> bindings_;
   List<int> stores_;
-  Text tables_, code_, deferred_;
+  Text tables_, code_;
 };
 
 }  // namespace streamlib::detail::opencl
