@@ -53,7 +53,7 @@ function(add_suite name)
 endfunction()
 
 foreach(suite heat kernels stencils_one_field stencils_coupled stencils_3d operations_data operations_indexing
-              programs_loops programs_arrays programs_grids unoptimised build_time)
+              programs_loops programs_arrays programs_grids scaling unoptimised build_time)
   add_suite(${suite})
 endforeach()
 target_compile_options(bench_heat PRIVATE -O3)  # It holds a plain loop.

@@ -1,44 +1,27 @@
 // The heat equation: its memory, its speed under iterate and as one launch, and a rod that is all launch overhead.
-#include <unistd.h>
+#include <optional>
 
-#include <atomic>
-#include <fstream>
-#include <thread>
-
+#include "harness/memory.hpp"
 #include "stencil_row.hpp"
-
-#ifdef BENCH_CUDA
-#include "peers/cuda_memory.hpp"
-#endif
 
 using namespace bench;
 
 namespace {
 
-double resident_bytes() {
-  double size = 0, resident = 0;
-  std::ifstream("/proc/self/statm") >> size >> resident;
-  return resident * static_cast<double>(sysconf(_SC_PAGESIZE));
-}
-
-/// What a field and 48 steps on it add to `bytes_in_use`, at the most.
-void memory_row(const Suite& suite, Row& row, double (*bytes_in_use)()) {
+/// What a field and 48 steps on it take, at the most.
+void memory_row(const Suite& suite, Row& row) {
   const int side = suite.size(8192, 2048), steps = 48;
   {
     Heat<float> builds_the_kernels(1024);
     iterate_steps(builds_the_kernels, steps);
     wait();
   }
-  const double before = bytes_in_use();
-  std::atomic<double> peak = before;
-  std::jthread watcher([&](const std::stop_token& stop) {
-    while (!stop.stop_requested()) peak = std::max(peak.load(), bytes_in_use());
-  });
+  std::optional<MemoryWatch> watch(std::in_place);
   Heat<float> tiled(side);
   iterate_steps(tiled, steps);
   wait();
-  watcher = {};
-  const double used = std::max(peak.load(), bytes_in_use()) - before, mebibyte = 1 << 20;
+  const double used = watch->bytes();
+  watch.reset();
   const double field_bytes = static_cast<double>(tiled.u.size()) * sizeof(float);
 
   Heat<float> single(side);
@@ -100,10 +83,7 @@ void rod_row(const Suite& suite, Row& row) {
 
 int main(int argc, char** argv) {
   Suite suite(argc, argv, default_device().name());
-  if (on_cpu_back_end()) suite.row("memory", [&](Row& row) { memory_row(suite, row, resident_bytes); });
-#ifdef BENCH_CUDA
-  if (competes("CUDA")) suite.row("memory", [&](Row& row) { memory_row(suite, row, cuda_bytes_in_use); });
-#endif
+  if (sees_memory()) suite.row("memory", [&](Row& row) { memory_row(suite, row); });
   heat_rows<float>(suite);
   heat_rows<double>(suite);
   suite.row("rod of 11 points, 20,001 steps", [&](Row& row) { rod_row(suite, row); });
