@@ -188,7 +188,7 @@ TEST_CASE("a plan that the driver refuses gives way to a smaller one") {
   CHECK((scene.contents() == reference.contents()));
 }
 
-TEST_CASE("a launch is started at once, unless it is brief and closely follows another") {
+TEST_CASE("a long launch, or a brief one after a pause, is started at once") {
   const Device device = open_card("poor");
   for (const int size : {4, 1 << 20}) {
     Stream<int> a(size, device), b(size, device);

@@ -36,6 +36,8 @@ inline constexpr const char* type_names[]{"bool", "char", "uchar", "short", "ush
                                           "uint", "long", "ulong", "float", "double", "void"};
 
 constexpr int size_of(Type type) { return type_sizes[static_cast<int>(type)]; }
+/// The 32-bit registers that a value takes.
+constexpr int words_of(Type type) { return (size_of(type) + 3) / 4; }
 constexpr const char* name_of(Type type) { return type_names[static_cast<int>(type)]; }
 constexpr bool is_floating(Type type) { return type == Type::f32 || type == Type::f64; }
 constexpr bool is_integer(Type type) { return type >= Type::i8 && type <= Type::u64; }

@@ -102,7 +102,7 @@ class Pipeline {
     for (int i = 0; i < holdings.size; ++i) {
       const Holding& holding = holdings.at[i];
       const bool stands = !plan_.streams && (holding.version < model_.tracks.size || holding.phase >= 0);
-      words += (holding.last_age - holding.first_age + (stands ? 1 : 0)) * ((size_of(type_of(i)) + 3) / 4);
+      words += (holding.last_age - holding.first_age + (stands ? 1 : 0)) * words_of(type_of(i));
     }
     return words;
   }

@@ -21,6 +21,9 @@ constexpr bool packs_elements(const Program& program, int rank) {
          !program.has(Role::gather);
 }
 
+/// The axis along which a work-item's instances lie. In 1-D they are a group apart, otherwise neighbours.
+constexpr int unrolled_axis(int rank) { return rank == 1 ? last_axis : last_axis - 1; }
+
 /// The words that the instances in four neighbouring rows load between them.
 constexpr int words_for_four_rows(const Program& program) {
   List<Instruction> taps;
@@ -28,11 +31,11 @@ constexpr int words_for_four_rows(const Program& program) {
     if (node.op == Op::tap) taps.push(node);
   int words = 0;
   for (const Instruction& tap : taps) {
-    const std::uint64_t next_row = moved_offset(tap, last_axis - 1, 1);
+    const std::uint64_t next_row = moved_offset(tap, unrolled_axis(program.traits.rank), 1);
     int rows = 4;
     for (const Instruction& other : taps)
       if (other.immediate == next_row && other.argument == tap.argument && other.field == tap.field) rows = 1;
-    words += rows * ((size_of(tap.type) + 3) / 4);
+    words += rows * words_of(tap.type);
   }
   return words;
 }
@@ -42,8 +45,7 @@ constexpr int sweep_unroll(const Program& program) {
   const Traits& traits = program.traits;
   if (traits.has_loops || traits.cost > 400) return 1;
   int words = 0;
-  for (const Node& node : program)
-    words += node.op == Op::tap || node.op == Op::push ? (size_of(node.type) + 3) / 4 : 0;
+  for (const Node& node : program) words += node.op == Op::tap || node.op == Op::push ? words_of(node.type) : 0;
   // A wide stencil is limited by its loads, and neighbouring rows share many.
   if (traits.rank > 1 && words > 16 && words <= 64 && !collects(program) && words_for_four_rows(program) <= 128)
     return 4;
@@ -58,9 +60,6 @@ constexpr int sweep_unroll(const Program& program) {
 constexpr int sweep_group_size(const DeviceLimits& limits) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(256, limits.max_group_size))));
 }
-
-/// The axis along which a work-item's instances lie. In 1-D they are a group apart, otherwise neighbours.
-constexpr int unrolled_axis(int rank) { return rank == 1 ? last_axis : last_axis - 1; }
 
 /// How work-groups cover a domain.
 struct SweepGrid {

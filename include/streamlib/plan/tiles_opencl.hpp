@@ -142,10 +142,8 @@ class OpenclPlanner {
     if (weight_.widest == 8) unroll_further(plan, 8);
     const Load load = load_of(plan);
     // Margins are whole vectors, which multiples of four fill.
-    for (std::int64_t depth = 2; load.groups > 0 && depth <= 128 && depth < 2 * steps_;
-         depth += depth < 4   ? 1
-                  : depth < 8 ? 2
-                              : round_up(depth / 4, 4)) {
+    for (const int depth : {2, 3, 4, 6, 8, 12, 16, 20, 28, 36, 48, 60, 76, 96, 120}) {
+      if (load.groups == 0 || depth >= 2 * steps_) return;
       plan.depth = even_depth(steps_, depth);
       if (!cover_with_groups(plan, model_, margins(plan.depth))) return;
       if (plan.is_resident())

@@ -281,7 +281,8 @@ class InstanceWriter {
       const int middle = program_.closer(id), end = program_.closer(middle);
       for_run(end + 1, 1, Op::phi, [&](int phi, const Node&) { code_.line("$0 v$1;", {type_name(phi), phi}); });
       if (runs_on_trial(id, middle)) {
-        code_.line("bool is_void$0 = !v$1 || has_faulted;", {trial_ = id, node.in[0]});
+        trial_ = id;
+        code_.line("bool is_void$0 = !v$1 || has_faulted;", {id, node.in[0]});
         return code_.line("if (!is_void$0) {", {id});
       }
       code_.line(middle == id + 1 && !has_phis(end) ? "if (!v$0) {" : "if (v$0) {", {node.in[0]});

@@ -73,7 +73,7 @@ class Driver final : public OpenclBackend {
       const Memory one(*this, 1, element_size);
       write(one.handle(), 0, element, element_size);
       copy({one.handle(), 0, to.extents, {}}, to, element_size);
-    } else if (limits.is_gpu && (size >= brief_bytes || begin + size >= std::int64_t{1} << 31)) {
+    } else if (limits.is_gpu && (size >= 1 << 20 || begin + size >= std::int64_t{1} << 31)) {
       // NVIDIA's own fill is slower on large runs, and misses its place from 2 GiB into a buffer.
       wide_fill(*this, to.memory, begin, begin + size, element, period);
     } else {
