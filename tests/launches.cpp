@@ -219,10 +219,11 @@ TEST_CASE("An index out of range is skipped and throws, with the kernel's place,
   CHECK_ERROR("launches.cpp:\\d+[^]*index 777[^]*argument 3", move(Stream<int>{777}, Stream<int>{1}, source, target),
               (void)target.to_vector());
   guarded.fill(0);
-  for (const int outside : {-1, 5, INT32_MIN, INT32_MAX})
+  for (const int outside : {-1, 5, INT32_MIN, INT32_MAX}) {
     CHECK_ERROR("index " + std::to_string(outside) + "[^]*argument 4",
                 move(Stream<int>{0}, Stream<int>{outside}, source, target), default_device().finish());
-  CHECK(guarded.to_vector() == std::vector<int>(9));
+    CHECK(remains_of(guarded) == std::vector<int>(9));
+  }
 }
 
 TEST_CASE("A stencil that reaches outside is refused before it runs") {
@@ -273,8 +274,8 @@ TEST_CASE("No round of a loop along an array follows a fault") {
   });
   Stream<int> sums(2), seen(4);
   CHECK_ERROR("index 7", count(Stream<int>{1, 7, 0, 1}, Stream<int>{0, 30}, sums, seen), default_device().finish());
-  CHECK(sums.at(0) == 230);
-  CHECK(seen.to_vector() == std::vector{130, 100, 0, 0});
+  CHECK(remains_of(sums)[0] == 230);
+  CHECK(remains_of(seen) == std::vector{130, 100, 0, 0});
 }
 
 TEST_CASE("A kernel takes many arguments") {

@@ -123,6 +123,6 @@ TEST_CASE("a fault in one row ends no loop of its neighbours") {
     total.device().finish();
   });
   CHECK_THAT(message, ContainsSubstring("argument 1") && ContainsSubstring("(0, 7, 0)"));
-  const std::vector<int> totals = total.to_vector();
+  const std::vector<int> totals = remains_of(total);
   for (int cell = 0; cell < (rows - 1) * columns; ++cell) REQUIRE(totals[cell] == cell / columns + 3 * 2 * 5);
 }

@@ -44,3 +44,10 @@ std::string error_of(Action action) {
   FAIL("no Error was thrown");
   return {};
 }
+
+/// The elements that a faulted launch left, which the library refuses to show.
+template <class T, int Dim>
+std::vector<T> remains_of(const Stream<T, Dim>& stream) {
+  detail::fault_log().note_replacement(stream.region().storage->watches);
+  return stream.to_vector();
+}

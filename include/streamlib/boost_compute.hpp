@@ -1,4 +1,5 @@
 #pragma once
+#include <streamlib/core/macros_off.hpp>
 
 // Streams as Boost.Compute ranges and its vectors as views, with no copy; and sorting. The library's OpenCL settings
 // come first, so that Boost's headers follow them.
@@ -79,9 +80,6 @@ inline void with_dense(const Region& region, FunctionRef<void(const Region&)> ac
   copy_region(dense, region);
 }
 
-/// Boost.Compute's program cache has no lock of its own.
-inline std::mutex boost_mutex;
-
 /// Calls `sort(range of integer keys, queue)`.
 template <class T>
 void sort_on_opencl(const Region& keys, const auto& sort) {
@@ -95,7 +93,8 @@ void sort_on_opencl(const Region& keys, const auto& sort) {
   boost::compute::command_queue queue = boost_queue(Device(keys.backend()));
   mirror();
   try {
-    const std::lock_guard lock(boost_mutex);
+    const DefaultFloatModes modes;
+    const std::lock_guard lock(process().boost_mutex);
     sort(buffer_range<Key>(keys.placement().memory, keys), queue);
   } catch (const std::exception& error) {
     mirror();
@@ -121,7 +120,7 @@ void sort_pairs(const Region& keys, const Region& values) {
     V value;
     std::size_t position;
   };
-  std::vector<Entry> entries(keys.size());
+  auto entries = with_host_room<Entry>(keys.size(), [&] { return std::vector<Entry>(keys.size()); });
   for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = {key[i], value[i], i};
   std::sort(entries.begin(), entries.end(), [](const Entry& a, const Entry& b) {
     return sorts_before(a.key, b.key) || (!sorts_before(b.key, a.key) && a.position < b.position);
@@ -145,6 +144,7 @@ void sort(S&& keys) {
   require_sortable<S>();
   static_assert(Scalar<T>, "streamlib: sort takes numbers. For other elements compute keys, and use sort_by_key");
   if (keys.size() < 2) return;
+  const Lease lease{{keys.region().storage.get(), false}};
   with_dense(keys.region(), [](const Region& dense) {
     if (dense.backend().is_host) {
       T* const first = static_cast<T*>(dense.placement().memory);
@@ -167,10 +167,9 @@ void sort_by_key(Keys&& keys, Values&& values) {
   if (keys.device() != values.device())
     fail("the keys are on $0, but the values on $1", {keys.device().name(), values.device().name()});
   if (keys.size() < 2) return;
-  if (overlap(keys.region().placement(), sizeof(K), values.region().placement(), sizeof(V),
-              keys.region().backend().is_host))
-    fail("the keys and the values of a sort share elements");
+  if (overlap(keys.region(), values.region())) fail("the keys and the values of a sort share elements");
 
+  const Lease lease{{keys.region().storage.get(), true}, {values.region().storage.get(), true}};
   fault_log().inherit(keys.region().storage->watches, values.region().storage->watches);
   with_dense(keys.region(), [&](const Region& dense_keys) {
     if constexpr (Scalar<V>) {
@@ -185,3 +184,5 @@ void sort_by_key(Keys&& keys, Values&& values) {
 }
 
 }  // namespace streamlib
+
+#include <streamlib/core/macros_on.hpp>

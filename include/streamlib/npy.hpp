@@ -1,4 +1,5 @@
 #pragma once
+#include <streamlib/core/macros_off.hpp>
 
 // Streams as NumPy's .npy files.
 #include <streamlib/npy/header.hpp>
@@ -13,7 +14,7 @@ template <detail::StreamLike S>
 void save_npy(const std::filesystem::path& path, const S& stream) {
   using T = typename S::value_type;
   const detail::npy::Replacement replacement(path);
-  const auto elements = std::make_unique_for_overwrite<T[]>(stream.size());
+  const auto elements = detail::host_array<T>(stream.size());
   stream.copy_to(std::span(elements.get(), stream.size()));
 
   std::ofstream file = replacement.create();
@@ -35,16 +36,19 @@ Stream<T, Dim> load_npy(const std::filesystem::path& path, Device device = defau
   };
 
   Stream<T, Dim> stream(detail::Region::allocate(device.backend(), header.extents, Dim, sizeof(T)));
-  const auto elements = std::make_unique<T[]>(stream.size());
+  const auto elements = detail::host_array<T>(stream.size());
   if (header.is_native()) {
     read(elements.get());
   } else {
-    std::vector<char> items(header.data_size());
-    read(items.data());
-    header.decode(items.data(), header.shape, elements.get());
+    const auto items = detail::host_array<char>(header.data_size());
+    read(items.get());
+    std::memset(static_cast<void*>(elements.get()), 0, stream.size() * sizeof(T));  // The padding.
+    header.decode(items.get(), header.shape, elements.get());
   }
   stream.copy_from(std::span(elements.get(), stream.size()));
   return stream;
 }
 
 }  // namespace streamlib
+
+#include <streamlib/core/macros_on.hpp>

@@ -1,4 +1,5 @@
 #pragma once
+#include <streamlib/core/macros_off.hpp>
 
 // Streams and devices as OpenCL objects, and back, with no copy. All work on a device goes through its one in-order
 // queue, so the caller's commands there and the library's need no waits between them.
@@ -6,7 +7,6 @@
 #error "streamlib: this header needs OpenCL. Build without STREAMLIB_NO_OPENCL"
 #endif
 
-#include <map>
 #include <mutex>
 #include <streamlib/stream.hpp>
 
@@ -20,11 +20,10 @@ inline Driver& driver_of(Device device) {
 
 /// The one device of a queue: the one that is known already, else `make()`.
 inline Device device_of_queue(cl_command_queue queue, FunctionRef<Backend*()> make) {
-  static auto* const mutex = new std::mutex;
-  static auto* const devices = new std::map<cl_command_queue, Backend*>;
-  const std::lock_guard lock(*mutex);
-  if (!devices->contains(queue)) devices->emplace(queue, make());
-  return Device(*devices->at(queue));
+  const std::lock_guard lock(process().mutex);
+  for (const auto& [known, backend] : process().queues)
+    if (known == queue) return Device(*backend);
+  return Device(*process().queues.emplace_back(queue, make()).second);
 }
 
 template <class T>
@@ -63,7 +62,7 @@ inline Region adopted_region(Driver& driver, cl_mem buffer, const Axes& extents,
     fail("the sub-buffer begins at byte $0, which is not a whole number of $1-byte elements", {offset, element_size});
   if (parent != nullptr) buffer = parent;
 
-  const std::shared_ptr<Storage> storage(new Storage(driver, Memory::borrowed(buffer, 0), 0, true),
+  const std::shared_ptr<Storage> storage(new Storage(driver, Memory::borrowed(buffer, 0), count, true),
                                          [held = cl::Buffer(buffer, true)](const Storage* old) { delete old; });
   const auto start = static_cast<std::int64_t>(offset / element_size);
   return {storage, start, extents, dense_strides(extents), rank, element_size, {}};
@@ -77,6 +76,7 @@ inline cl_mem hand_out(const Region& region) {
     fail("the view of shape $0 is not one run of its buffer. Use a clone() of it", {region.shape()});
   Storage& storage = *region.storage;
   fault_log().throw_any(storage.watches);
+  const Lease lease{{&storage, true}};
   if (!storage.is_pinned) {
     driver.never_reuse(storage.memory.handle());
     storage.is_pinned = true;
@@ -125,3 +125,5 @@ cl::Buffer opencl_buffer(const S& stream) {
 }
 
 }  // namespace streamlib
+
+#include <streamlib/core/macros_on.hpp>

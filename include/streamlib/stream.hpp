@@ -1,4 +1,5 @@
 #pragma once
+#include <streamlib/core/macros_off.hpp>
 
 // The whole library, apart from the opt-in headers beside this one.
 #include <streamlib/host/iterate.hpp>
@@ -7,3 +8,5 @@
 #include <streamlib/host/reduce.hpp>
 #include <streamlib/host/stream.hpp>
 #include <streamlib/trace/language.hpp>
+
+#include <streamlib/core/macros_on.hpp>

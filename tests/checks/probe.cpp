@@ -54,7 +54,42 @@ bool fork_with_work_pending() {
   return wait(&status) > 0 && status == 0;
 }
 
+/// The child's launch gives the right result, or on OpenCL an Error. The parent goes on as before.
+bool launch_after_fork() {
+  Stream<int> large(1 << 22);
+  number(large, 1);
+  if (large.at(0) == 1 && fork() == 0) {
+    alarm(20);
+    try {
+      number(large, 2);
+      _exit(large.at((1 << 22) - 1) == 2 ? EXIT_SUCCESS : EXIT_FAILURE);
+    } catch (const Error& error) {
+      _exit(large.device() != Device::cpu() && std::strstr(error.what(), "child of a fork") ? EXIT_SUCCESS
+                                                                                            : EXIT_FAILURE);
+    }
+  }
+  int status = 1;
+  number(large, 3);
+  return wait(&status) > 0 && status == 0 && large.at(9) == 3;
+}
+
+/// Threads trade and write one stream, each in its own elements.
+bool share_stream() {
+  Stream<float> stream(3000);
+  const auto work = [&](int first, int count) {
+    for (int round = 0; round < 50; ++round)
+      kernel(Sharpen{})(DomainOfExecution<1>(count).with_offset(first), stream, stream);
+  };
+  std::thread other(work, 0, 2000);
+  work(2001, 500);
+  stream.set(2999, 1);
+  other.join();
+  return stream.at(2999) == 1;
+}
+
 bool ignore_fault() {
+  static std::ofstream unflushed("/dev/stderr", std::ios::app);
+  unflushed << "destructors ran\n";
   Stream<int> dropped(5);
   divide(dropped, 0);
   return true;
@@ -150,7 +185,7 @@ int main(int argc, char** argv) try {
       {"compute", compute},       {"commas", compute_with_commas},    {"pending", leave_work_pending},
       {"fault", ignore_fault},    {"fork", fork_with_work_pending},   {"units", mix_units},
       {"threads", share_kernels}, {"allocate", allocate_4_gigabytes}, {"flat", keep_memory_flat},
-      {"huge", pass_32_bits}};
+      {"huge", pass_32_bits},     {"child", launch_after_fork},       {"halves", share_stream}};
   return argc == 2 && actions.at(argv[1])() ? EXIT_SUCCESS : EXIT_FAILURE;
 } catch (const Error& error) {
   std::fprintf(stderr, "Error: %s\n", error.what());

@@ -11,7 +11,8 @@ set -E
 # run <exit status> <command>... keeps the command's messages in the log.
 run() {
   local status=0
-  timeout 300 "${@:2}" &>"$work/log" || status=$?
+  : >"$work/log"
+  timeout 300 "${@:2}" &>>"$work/log" || status=$?
   ((status == $1))
 }
 lines() { (($(grep -cE "$2" "$work/log" || true) == $1)); }
@@ -24,6 +25,7 @@ for program in "$@"; do
 done
 run 0 "$probe" threads
 run 0 "$probe" fork
+run 0 "$probe" child
 
 run 0 env STREAMLIB_TRACE=1 "$probe" compute
 lines 3 '^streamlib: +[0-9.]+ ms +[48] bytes  launch .*probe.cpp:[0-9]+ over 1 on '
@@ -37,7 +39,8 @@ if [[ $STREAMLIB_DEVICE == cpu ]]; then
   lines 1 '^Error: cannot allocate'
   exit
 fi
-run 0 "$probe" fault
+run 1 "$probe" fault
+lines 1 "destructors ran"
 lines 1 'a fault that nobody waited for: .*probe.cpp:[0-9]+: an integer was divided by zero'
 
 # The driver is still compiling when main returns.

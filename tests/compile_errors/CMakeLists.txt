@@ -16,6 +16,18 @@ endfunction()
 
 add_compile_test(path_budget path_budget.cpp)
 
+foreach(case RANGE 5)
+  add_compile_test(order_${case} order.cpp -DCASE=${case})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    set_tests_properties(compile.order_${case} PROPERTIES PASS_REGULAR_EXPRESSION "so_write_two_statements")
+  endif()
+endforeach()
+
+foreach(flag -ffast-math -Ofast -ffinite-math-only -funsafe-math-optimizations -freciprocal-math -fno-signed-zeros)
+  add_test(NAME compile.${flag} COMMAND ${compile} ${flag} -fsyntax-only -Wfatal-errors -x c++ ${header})
+  set_tests_properties(compile.${flag} PROPERTIES LABELS compile PASS_REGULAR_EXPRESSION "streamlib: .*-fno-fast-math")
+endforeach()
+
 set(pattern "^#(el)?if ([A-Z_]+) +// (.+)$")
 file(STRINGS cases.cpp cases REGEX ${pattern})
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS cases.cpp)

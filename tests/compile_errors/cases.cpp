@@ -53,6 +53,24 @@ void mistake([[maybe_unused]] Stream<int>& line, [[maybe_unused]] Stream<int, 2>
   kernel([](InOut<int> x) { function([](auto wrapper) { ++wrapper.get(); })(std::ref(x)); });
 #elif CONSTRUCTOR_ON_TRACED_VALUES        // constructors do not run on traced values
   kernel([](In<int> side, Out<Square> out) { out = Val<Square>{side}; });
+#elif ONE_VARIABLE_AS_TWO_INOUTS          // so_pass_a_copy|must be initialized by a constant expression
+  kernel([](In<int> x) {
+    Int v = x;
+    function([](InOut<int> a, const Int& b) { a += 1, a *= b; })(v, v);
+  });
+#elif REFERENCE_TO_TRACED_ENTRY           // ends with its statement. Take a copy
+  kernel([](In<int> i, Out<int> out) {
+    LocalArray<int, 4> a;
+    const Int& entry = a[i];
+    a[i] = 7;
+    out = entry;
+  });
+#elif WRITE_TO_SWIZZLE                    // assign components, not a swizzle
+  kernel([](InOut<Vec<int, 2> > v) { v.yx() = Int2(7, 8); });
+#elif WRITE_TO_TEMPORARY                  // this value is read-only
+  kernel([](InOut<std::complex<float> > z) { z.real() = 1; });
+#elif ASSIGNMENT_TO_AT                    // ChangeItWith_set|no viable overloaded
+  Stream<Pair>(1).at(0) = Pair{};
 #elif READ_OF_OUT                         // an Out cannot be read. Make it an InOut
   kernel([](Out<int> out) { out += 1; });
 #elif OUT_ASSIGNED_TO_OUT                 // an Out cannot be read. Make it an InOut

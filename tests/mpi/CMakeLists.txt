@@ -7,3 +7,7 @@ list(APPEND STREAMLIB_TEST_ENVIRONMENT "POCL_DEVICES=pthread pthread")
 foreach(ranks 1 2 3 5)
   streamlib_add_mpi_tests(mpi.${ranks}_ranks ${ranks} mpi_tests)
 endforeach()
+
+# Open MPI's other file layer, which is also MPICH's, reads a colon in a path differently.
+list(APPEND STREAMLIB_TEST_ENVIRONMENT OMPI_MCA_io=^ompio)
+streamlib_add_mpi_tests(mpi.romio 2 mpi_tests "A file*")

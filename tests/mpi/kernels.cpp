@@ -206,6 +206,9 @@ TEST_CASE("A fault on one rank is thrown on all, with global indices") {
   CHECK_THAT(error_of([&] { iterate(5, guarded, u.spread, table.beside(), u.spread, 24); }),
              ContainsSubstring(world.last() + ": ") &&
                  ContainsSubstring("index (23, 0) is outside argument 1, whose shape is 23x1"));
+  CHECK_THAT(error_of([&] { u.spread.at(0, 0); }), ContainsSubstring("is outside argument 1"));
+  u.spread.scatter_from(0, u.whole.to_vector());
+  CHECK(u.have_same_bits());
 
   if (world.is_last()) v.spread.local().fill(0);
   CHECK_THAT(error_of([&] { divide(v.spread, v.spread); }),
@@ -225,6 +228,10 @@ TEST_CASE("Ranks that disagree on a launch all throw, and change nothing") {
   CHECK_THAT(error_of([&] { heat(inner.shrink(odd), u, u, 0.2f); }), disagreement);
   CHECK_THAT(error_of([&] { heat(inner, u, other, 0.2f); }), disagreement);
   CHECK_THAT(error_of([&] { heat(inner, u, u, odd); }), disagreement);
+  constexpr auto weigh = kernel(
+      [](Index<2> at, Gather<float, 2, Edge::wrap> u, Int2 by, Out<float> next) { next = u(at[0] - 1, at[1]) * by.y; });
+  CHECK_THAT(error_of([&] { iterate(4, weigh, u, Vec<int, 2>{0, odd}, u); }), disagreement);
+  CHECK_THAT(error_of([&] { weigh(u, Stream<Vec<int, 2>>({{0, odd}}, u.device()), u); }), disagreement);
   CHECK_THAT(error_of([&] { odd != 0 ? u.fill(0) : heat(inner, u, u, 0.2f); }), disagreement);
   CHECK(a.have_same_bits());
 }

@@ -16,7 +16,7 @@ struct Folder {
   Folder() {
     int process = getpid();
     MPI_Bcast(&process, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    path = std::filesystem::temp_directory_path() / ("streamlib-mpi-" + std::to_string(process));
+    path = std::filesystem::temp_directory_path() / ("streamlib-mpi-12:30-" + std::to_string(process));
     if (world.rank == 0) create_directory(path);
     MPI_Barrier(MPI_COMM_WORLD);
   }
@@ -103,6 +103,10 @@ TEST_CASE("Ranks take turns among devices of one model") {
   std::erase_if(alike, [](const Device& device) { return device.name() != default_device().name(); });
   CHECK(DistributedStream<int>(MPI_COMM_WORLD, 1).device() == alike[world.rank % alike.size()]);
   CHECK(DistributedStream<int>(MPI_COMM_WORLD, 1, Device::cpu()).device() == Device::cpu());
+  CHECK(DistributedStream<int>(MPI_COMM_SELF, 1).device() == alike[world.rank % alike.size()]);
+  set_default_device(alike.back());
+  CHECK(DistributedStream<int>(MPI_COMM_WORLD, 1).device() == alike.back());
+  detail::process().chosen_default = nullptr;
 }
 
 TEST_CASE("Bad shapes and transfers throw on every rank") {
@@ -113,6 +117,8 @@ TEST_CASE("Bad shapes and transfers throw on every rank") {
   CHECK_THAT(error_of([] { Ints(MPI_COMM_WORLD, 1 << 25, 1 << 25); }), ContainsSubstring("cannot allocate"));
 
   Ints u(MPI_COMM_WORLD, 4, 2);
+  u.set({3, 1}, 9);
+  CHECK((u.at(3, 1) == 9 && reduce(u, Sum{}) == 9));
   CHECK_THAT(error_of([&] { u.scatter_from(world.size - 1, std::vector<int>(7)); }),
              ContainsSubstring(world.last() + ": the range has 7 elements, but the shape 4x2 has 8"));
   CHECK_THAT(error_of([&] { u.gather_to(world.size); }), ContainsSubstring("there is no rank"));
@@ -125,7 +131,7 @@ TEST_CASE("Bad shapes and transfers throw on every rank") {
 
 TEST_CASE("A file is that of a Stream, and loads on another number of ranks") {
   const Folder folder;
-  const auto path = folder.path / "spread.npy", own_path = folder.path / ("whole" + std::to_string(world.rank));
+  const auto path = folder.path / "run-12:30.npy", own_path = folder.path / ("whole" + std::to_string(world.rank));
   for (const auto& [rows, columns] : {std::pair{0, 3}, {2, 5}, {7, 100'000}}) {
     const Both<double, 2> u(rows, columns);
     save_npy(path, u.spread);

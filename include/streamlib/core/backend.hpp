@@ -50,11 +50,13 @@ class Refused : public Error {
   using Error::Error;
 };
 
-class Executable;
+/// The device had failed for good before this use, and an Error has said so.
+class StillLost : public Error {
+ public:
+  using Error::Error;
+};
 
-/// Counts the kernels and the transfers that this thread has queued. An operation that fails before the count
-/// moves has left its streams as they were.
-inline constinit thread_local std::uint64_t writes_begun = 0;
+class Executable;
 
 /// A device's memory and its in-order queue. Back ends are never destroyed, since some drivers crash at exit.
 class Backend {
@@ -75,6 +77,13 @@ class Backend {
   virtual void copy(Placement from, Placement to, int element_size) = 0;
   virtual void fill(Placement to, const void* element, int element_size) = 0;
   virtual void finish() = 0;
+
+  /// Counts the kernels and the transfers that this thread has begun. An operation that fails before the count moves
+  /// has left its streams as they were. It is virtual so that every module sees the count of the back end's own.
+  virtual std::uint64_t& writes_begun() {
+    static constinit thread_local std::uint64_t count = 0;
+    return count;
+  }
 
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;

@@ -9,6 +9,10 @@
 
 // An element is a scalar, or a tree of fields whose leaves are scalars. Kernels see only the leaves.
 
+/// Leads the search for a struct's description to the struct's own namespace, and to the global one.
+template <class T>
+struct StreamlibTag {};
+
 namespace streamlib::detail {
 
 template <class T>
@@ -28,6 +32,10 @@ struct Structure {
 };
 
 template <class T>
+  requires requires { streamlib_structure(StreamlibTag<T>{}); }
+struct Structure<T> : decltype(streamlib_structure(StreamlibTag<T>{})){};
+
+template <class T>
 concept Composite = Structure<T>::is_valid;
 
 template <class T>
@@ -37,7 +45,7 @@ template <class T>
 constexpr bool require_element() {
   static_assert(ElementType<T>,
                 "streamlib: this is not an element type. For a struct, write STREAMLIB_STRUCT(Name, field...) after "
-                "it, at global scope");
+                "it, in its namespace or the global one");
   return true;
 }
 
@@ -93,6 +101,12 @@ struct Structure<std::complex<T>> {
   }
 };
 
+/// The struct that a description is of. Inside the description, the struct's own name might mean one of its members.
+template <class Description>
+struct Subject;
+template <template <class> class Description, class T>
+struct Subject<Description<T>> : std::type_identity<T> {};
+
 /// `Wrap` puts the check off until the fields are given.
 template <class T, template <class> class Wrap>
 constexpr void require_aggregate() {
@@ -133,31 +147,40 @@ constexpr bool is_laid_out_in_order() {
 #define STREAMLIB_FIELD_PARAMETER(Name, field) StreamlibWrap<decltype(Name::field)> field##_value,
 #define STREAMLIB_FIELD_ASSIGNMENT(Name, field) this->field = field##_value;
 #define STREAMLIB_FIELD_VISIT(Name, field) \
-  streamlib_visit(std::type_identity<decltype(Name::field)>{}, offsetof(Name, field), streamlib_objects.field...);
+  streamlib_visit(::std::type_identity<decltype(Name::field)>{}, offsetof(Name, field), streamlib_objects.field...);
 
-/// Makes a struct an element type. Write it at global scope, with every field, in order.
+/// Makes a struct an element type. Write it in the struct's namespace or the global one, with every field, in order.
 #define STREAMLIB_STRUCT(Name, ...)                                                                                 \
+  inline namespace streamlib_structs {                                                                              \
+  template <class>                                                                                                  \
+  struct StreamlibStructure;                                                                                        \
   template <>                                                                                                       \
-  struct streamlib::detail::Structure<Name> {                                                                       \
+  struct StreamlibStructure<Name> {                                                                                 \
+    using StreamlibSubject = ::streamlib::detail::Subject<StreamlibStructure>::type;                                \
     static constexpr bool is_valid = true;                                                                          \
     [[maybe_unused]] static constexpr const char* field_names = #__VA_ARGS__;                                       \
     template <template <class> class StreamlibWrap>                                                                 \
-    struct Fields {                                                                                                 \
-      STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, Name, __VA_ARGS__)                                                     \
-      constexpr Fields() = default;                                                                                 \
-      constexpr Fields(STREAMLIB_EACH(STREAMLIB_FIELD_PARAMETER, Name, __VA_ARGS__) std::nullptr_t = nullptr) {     \
-        streamlib::detail::require_aggregate<Name, StreamlibWrap>();                                                \
-        STREAMLIB_EACH(STREAMLIB_FIELD_ASSIGNMENT, Name, __VA_ARGS__)                                               \
+    struct StreamlibFields {                                                                                        \
+      STREAMLIB_EACH(STREAMLIB_FIELD_MEMBER, StreamlibSubject, __VA_ARGS__)                                         \
+      constexpr StreamlibFields() = default;                                                                        \
+      constexpr StreamlibFields(STREAMLIB_EACH(STREAMLIB_FIELD_PARAMETER, StreamlibSubject,                         \
+                                               __VA_ARGS__) decltype(nullptr) = nullptr) {                          \
+        ::streamlib::detail::require_aggregate<StreamlibSubject, StreamlibWrap>();                                  \
+        STREAMLIB_EACH(STREAMLIB_FIELD_ASSIGNMENT, StreamlibSubject, __VA_ARGS__)                                   \
       }                                                                                                             \
     };                                                                                                              \
+    template <template <class> class StreamlibWrap>                                                                 \
+    using Fields = StreamlibFields<StreamlibWrap>;                                                                  \
     static constexpr void for_each(const auto& streamlib_visit, auto&... streamlib_objects) {                       \
-      STREAMLIB_EACH(STREAMLIB_FIELD_VISIT, Name, __VA_ARGS__)                                                      \
+      STREAMLIB_EACH(STREAMLIB_FIELD_VISIT, StreamlibSubject, __VA_ARGS__)                                          \
     }                                                                                                               \
-    static void STREAMLIB_STRUCT_must_name_every_field(Name& streamlib_object) {                                    \
+    [[maybe_unused]] static void STREAMLIB_STRUCT_must_name_every_field(StreamlibSubject& streamlib_object) {       \
       [[maybe_unused]] auto& [__VA_ARGS__] = streamlib_object;                                                      \
     }                                                                                                               \
   };                                                                                                                \
-  static_assert(std::is_trivially_copyable_v<Name> &&                                                               \
-                    streamlib::detail::is_laid_out_in_order<streamlib::detail::Structure<Name>>(),                  \
+  [[maybe_unused]] constexpr StreamlibStructure<Name> streamlib_structure(::StreamlibTag<Name>) { return {}; }      \
+  static_assert(::std::is_trivially_copyable_v<Name> &&                                                             \
+                    ::streamlib::detail::is_laid_out_in_order<StreamlibStructure<Name>>(),                          \
                 "streamlib: STREAMLIB_STRUCT takes a trivially copyable struct that is not packed, and its fields " \
-                "in the order of their declaration");
+                "in the order of their declaration");                                                               \
+  }

@@ -1,9 +1,13 @@
 #pragma once
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
 
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/syscall.h>
+#endif
 
 #include <streamlib/core/target.hpp>
 
@@ -25,7 +29,7 @@ class ExitTask {
   /// For static initialisation, which a library that is loaded later may do on any thread.
   static bool note_start() {
 #ifdef __linux__
-    if (gettid() != getpid()) return false;
+    if (syscall(SYS_gettid) != getpid()) return false;
 #endif
     guard<0>();
     return is_main_thread_ = true;
@@ -44,6 +48,15 @@ class ExitTask {
     while (!first_.compare_exchange_weak(next_, this)) {
     }
     std::atexit(run_all);  // For an exit from another thread, and for what static destructors queue.
+  }
+
+  /// From a task: turns an exit status of 0 into a failure.
+  STREAMLIB_COLD static void fail_exit() {
+#ifdef __GLIBC__  // There a second exit goes on with the handlers that are left, so no destructor is skipped.
+    on_exit([](int status, void*) { status == 0 ? std::exit(EXIT_FAILURE) : void(); }, nullptr);
+#else
+    std::atexit([] { std::fflush(nullptr), std::_Exit(EXIT_FAILURE); });
+#endif
   }
 
  private:

@@ -48,13 +48,10 @@ class StepSum {
   std::int64_t least_ = 0;
 };
 
-/// Whether two arrays of one device share a byte. Host memory is compared by address, since it may be borrowed.
-STREAMLIB_OUTLINED inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_size, bool is_host) {
-  if ((!is_host && a.memory != b.memory) || a.size() == 0 || b.size() == 0) return false;
-  const auto address = [](const Placement& array, int size) {
-    return static_cast<std::int64_t>(reinterpret_cast<std::intptr_t>(array.memory)) + array.start * size;
-  };
-  const std::int64_t distance = address(b, b_size) - address(a, a_size);
+/// Whether two arrays in one address space share a byte.
+STREAMLIB_OUTLINED inline bool overlap(const Placement& a, int a_size, const Placement& b, int b_size) {
+  if (a.size() == 0 || b.size() == 0) return false;
+  const std::int64_t distance = b.address(b_size) - a.address(a_size);
   if (distance == 0) return true;
   std::int64_t span = a_size + b_size;
   for (int axis = 0; axis < max_rank; ++axis)

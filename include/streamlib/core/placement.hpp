@@ -19,6 +19,11 @@ struct Placement {
   /// The box alone, indexed from 0.
   Placement part(const Box& box) const { return {memory, start + dot(box.begin, strides), box.extents(), strides}; }
 
+  /// Of index 0, in bytes. Those of different OpenCL buffers say nothing of each other.
+  std::int64_t address(int element_size) const {
+    return reinterpret_cast<std::intptr_t>(memory) + start * element_size;
+  }
+
   bool is_dense() const {
     const Axes expected = dense_strides(extents);
     for (int axis = 0; axis < max_rank; ++axis)

@@ -99,8 +99,8 @@ STREAMLIB_INLINE V quotient_of(V a, V b, std::integer_sequence<int, lane...> hal
   } else {
     using Halves = std::array<Vector<LaneOf<V>, count>, 2>;
     const auto left = __builtin_bit_cast(Halves, a), right = __builtin_bit_cast(Halves, b);
-    return __builtin_shufflevector(quotient_of(left[0], right[0], half), quotient_of(left[1], right[1], half), lane...,
-                                   (count + lane)...);
+    return shuffled<lane..., (count + lane)...>(quotient_of(left[0], right[0], half),
+                                                quotient_of(left[1], right[1], half));
   }
 }
 

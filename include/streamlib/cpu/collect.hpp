@@ -75,7 +75,7 @@ constexpr int first_combine(const Program& program, int id) {
 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_combine(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   constexpr Fold fold = Holder::program.parameters[node.argument].fold;
   auto& total = frame.template at<first_combine(Holder::program, id)>();
   const auto value = frame.template lanes<node.in[0]>();
@@ -89,7 +89,7 @@ STREAMLIB_INLINE void run_combine(Frame<Holder>& frame, typename Layout<Holder>:
 
 template <int id, class Holder>
 STREAMLIB_INLINE void start_accumulator(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   using V = typename Layout<Holder>::template Stored<node.type>;
   frame.template set_from_stored<id>(
       broadcast<V>(identity_of<Native<node.type>>(Holder::program.parameters[node.argument].fold)));
@@ -110,7 +110,7 @@ constexpr Accumulator describe_accumulator() {
 /// Folds an accumulator's lanes, pairwise.
 template <int id, class Holder>
 STREAMLIB_INLINE std::uint64_t finish_accumulator(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   using T = Native<node.type>;
   auto lanes = __builtin_bit_cast(std::array<T, Layout<Holder>::lanes>, frame.template stored<id>());
   for (int half = Layout<Holder>::lanes / 2; half > 0; half /= 2)

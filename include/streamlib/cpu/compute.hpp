@@ -18,7 +18,7 @@ inline constexpr auto table_entries = [] {
 /// A node that is one scalar for all lanes.
 template <int id, class Holder>
 STREAMLIB_INLINE auto compute_scalar(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   using T = Native<node.type>;
   const auto a = frame.template held<node.in[0]>();
   const auto last = frame.template held<node.in[node.count - 1]>();
@@ -38,7 +38,7 @@ STREAMLIB_INLINE auto compute_scalar(Frame<Holder>& frame) {
 
 template <int id, class Holder>
 STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   constexpr bool is_of_conditions = Holder::program.nodes[node.in[0]].type == Type::boolean;
   using L = Layout<Holder>;
   using V = typename L::template Lanes<node.type>;
@@ -69,7 +69,7 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
 
 template <int id, class Holder>
 STREAMLIB_INLINE void compute(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   // A division by a power of two becomes a product too.
   constexpr bool may_contract =
       is_floating(node.type) && (node.op == Op::multiply || node.op == Op::divide) && !Holder::program.traits.fast_math;
@@ -84,7 +84,7 @@ STREAMLIB_INLINE void compute(Frame<Holder>& frame) {
 /// An integer division, or the check of an index into an array.
 template <int id, class Holder>
 STREAMLIB_INLINE void compute_checked(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   constexpr auto limit = static_cast<Native<node.type>>(node.immediate);
   const auto a = frame.template like<node.in[0], id>();
   const auto b = frame.template like<node.in[node.count - 1], id>();
@@ -114,7 +114,7 @@ STREAMLIB_INLINE void compute_checked(Frame<Holder>& frame, typename Layout<Hold
 
 template <int id, class Holder>
 STREAMLIB_INLINE void set_invariant(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   auto& result = frame.template at<id>();
   if constexpr (node.op == Op::step) {
     result = frame.task->step;

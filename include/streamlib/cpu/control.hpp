@@ -84,7 +84,7 @@ struct Control {
   using F = Frame<Holder>;
   using L = Layout<Holder>;
   using Mask = typename L::Mask;
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
 
   template <int from, int to, Mode mode>
   STREAMLIB_INLINE static void block(F& frame, Mask mask) {

@@ -19,7 +19,7 @@ class Expansion {
   using F = Frame<Holder>;
   using L = Layout<Holder>;
   using Mask = typename L::Mask;
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
 
   /// A second copy of the body, for the interior, doubles the time to compile it. It pays only if memory matters.
   static constexpr bool has_interior_loop = [] {
@@ -173,7 +173,7 @@ class Expansion {
       frame.excess_before = inside.low - x;
       frame.excess_after = x + count - inside.high;
       [[maybe_unused]] const bool is_done =
-          run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask> < static_cast<LaneOf<Mask>>(count));
+          run_vector<Mode{false, true}>(frame, x, lane_numbers<Mask>() < static_cast<LaneOf<Mask>>(count));
       if constexpr (L::is_block) {
         const auto [w, z, y, first] = frame.index;
         if (!is_done)

@@ -56,7 +56,7 @@ class PlainOperation {
   }
 
  private:
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
 
   template <Op op>
   struct All {
@@ -85,7 +85,7 @@ class PlainOperation {
     frame.outcome = outcome_;
     (read<operands>(frame, program.nodes[operands].argument == 0 ? a : b), ...);
     Control<Holder>::template block<0, Picked<All<Op::store>>::ids[0], Mode{false, true}>(
-        frame, lane_numbers<typename Layout<Holder>::Mask> == 0);
+        frame, lane_numbers<typename Layout<Holder>::Mask>() == 0);
     T result = a;
     (write<stores>(frame, result), ...);
     return result;

@@ -31,7 +31,7 @@ class VectorRows {
 
   template <int... lane>
   STREAMLIB_INLINE static V last_in_all(V value, std::integer_sequence<int, lane...>) {
-    return __builtin_shufflevector(value, value, (0 * lane + lanes - 1)...);
+    return shuffled<(0 * lane + lanes - 1)...>(value, value);
   }
 
   /// The totals of a vector's worth of runs, folded in pairs.
@@ -42,8 +42,7 @@ class VectorRows {
     } else {
       const V low = totals_of_runs<length / 2>(from, all),
               high = totals_of_runs<length / 2>(from + lanes * length / 2, all);
-      return fold_lanes<fold>(__builtin_shufflevector(low, high, (2 * lane)...),
-                              __builtin_shufflevector(low, high, (2 * lane + 1)...));
+      return fold_lanes<fold>(shuffled<(2 * lane)...>(low, high), shuffled<(2 * lane + 1)...>(low, high));
     }
   }
 

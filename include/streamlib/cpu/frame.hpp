@@ -28,7 +28,7 @@ STREAMLIB_INLINE T (&slots_of(Bank<bank, T, size>& all))[size] {
 /// The types and places of the values of `Holder::program`.
 template <class Holder>
 struct Layout {
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
   static constexpr Allocation<program.size> allocation{program};
   static constexpr RowTable<program.size> rows{program};
   static constexpr Lines<program.size> lines{program, allocation.homes};
@@ -88,7 +88,7 @@ template <class Holder>
 struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 * type_count>> {
   using L = Layout<Holder>;
   using Mask = typename L::Mask;
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
 
   const Task* task;
   Outcome* outcome;
@@ -141,7 +141,7 @@ struct Frame : Layout<Holder>::template Banks<std::make_integer_sequence<int, 2 
     } else {
       using Unsigned = Vector<std::make_unsigned_t<Native<type>>, L::lanes>;
       return V(broadcast<Unsigned>(held<id>()) +
-               lane_numbers<Unsigned> * static_cast<LaneOf<Unsigned>>(L::allocation.homes[id].slope));
+               lane_numbers<Unsigned>() * static_cast<LaneOf<Unsigned>>(L::allocation.homes[id].slope));
     }
   }
 

@@ -46,7 +46,7 @@ template <int id, class Holder, int... operand>
 struct Indexing<id, Holder, std::integer_sequence<int, operand...>> {
   using F = Frame<Holder>;
   using L = Layout<Holder>;
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   static constexpr int rank = sizeof...(operand), size = Holder::program.parameters[node.argument].element_size;
   using I = Native<Holder::program.nodes[node.in[0]].type>;
 

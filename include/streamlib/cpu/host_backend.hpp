@@ -10,7 +10,7 @@
 #endif
 
 #include <streamlib/core/backend.hpp>
-#include <streamlib/core/host_memory.hpp>
+#include <streamlib/core/host_limits.hpp>
 #include <streamlib/cpu/threads.hpp>
 #include <streamlib/plan/chunks.hpp>
 
@@ -87,11 +87,21 @@ class HostBackend final : public Backend {
     limits.memory = limits.max_allocation = host_memory();
   }
 
+  void require_room(std::int64_t count, int element_size) const {
+    if (count > (limits.memory - held_bytes_) / element_size)
+      fail(
+          "cannot allocate $0 elements of $1 bytes: the process may use $2 bytes of host memory, of which streams hold "
+          "$3",
+          {count, element_size, limits.memory, held_bytes_.load()});
+  }
+
   STREAMLIB_OUTLINED void* allocate(std::size_t bytes) override {
+    require_room(static_cast<std::int64_t>(bytes), 1);
     const bool is_large = bytes >= large_size;
     void* block = ::operator new(bytes + (is_large ? stagger_span : 0), alignment(bytes), std::nothrow);
     if (block == nullptr) fail("cannot allocate $0 bytes of host memory", {bytes});
     if (!is_large) return block;
+    held_bytes_ += static_cast<std::int64_t>(bytes);
 #ifdef __linux__
     madvise(block, bytes, MADV_HUGEPAGE);
 #endif
@@ -99,6 +109,7 @@ class HostBackend final : public Backend {
     return static_cast<std::byte*>(block) + allocations_++ * 17 * 64 % stagger_span;
   }
   void release(void* memory, std::size_t bytes) noexcept override {
+    if (bytes >= large_size) held_bytes_ -= static_cast<std::int64_t>(bytes);
     const std::size_t stagger = bytes >= large_size ? reinterpret_cast<std::uintptr_t>(memory) % stagger_span : 0;
     ::operator delete(static_cast<std::byte*>(memory) - stagger, alignment(bytes));
   }
@@ -134,6 +145,7 @@ class HostBackend final : public Backend {
   }
 
   std::atomic<std::size_t> allocations_ = 0;
+  std::atomic<std::int64_t> held_bytes_ = 0;  // In large blocks.
 };
 
 }  // namespace streamlib::detail::cpu

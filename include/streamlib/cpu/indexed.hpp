@@ -111,7 +111,7 @@ template <class V>
       from = locate_slowly(at, {index[0], index[1], index[2], x + lane}, 1U << lane, faulted);
     else if (edge != Edge::zero)
       from = row + resolve(edge, x + lane, access.extents[last_axis]) * stride + at.field;
-    const auto is_lane = lane_numbers<MaskFor<V>> == static_cast<LaneOf<MaskFor<V>>>(lane);
+    const auto is_lane = lane_numbers<MaskFor<V>>() == static_cast<LaneOf<MaskFor<V>>>(lane);
     if (from != nullptr) values = is_lane ? broadcast<V>(load_whole<T>(from)) : values;
   }
   return values;

@@ -56,11 +56,26 @@ STREAMLIB_INLINE V broadcast(LaneOf<V> value) {
 }
 
 template <class V, int... lane>
-constexpr V make_lane_numbers(std::integer_sequence<int, lane...>) {
+STREAMLIB_INLINE V make_lane_numbers(std::integer_sequence<int, lane...>) {
   return V{lane...};
 }
 template <class V>
-inline constexpr V lane_numbers = make_lane_numbers<V>(std::make_integer_sequence<int, lane_count<V>>{});
+STREAMLIB_INLINE V lane_numbers() {
+  return make_lane_numbers<V>(std::make_integer_sequence<int, lane_count<V>>{});
+}
+
+/// The lanes with these numbers, of two vectors that lie end to end.
+template <int... lane, class V>
+STREAMLIB_INLINE auto shuffled(V low, V high) {
+#ifdef __NVCC__  // It drops the `...` of the built-in.
+  Vector<LaneOf<V>, sizeof...(lane)> result{};
+  int next = 0;
+  ((result[next++] = (lane < lane_count<V> ? low : high)[lane % lane_count<V>]), ...);
+  return result;
+#else
+  return __builtin_shufflevector(low, high, lane...);
+#endif
+}
 
 template <class Mask>
 STREAMLIB_INLINE LaneSet lanes_of(Mask mask) {
@@ -80,7 +95,7 @@ STREAMLIB_INLINE LaneSet lanes_of(Mask mask) {
 
 template <class Mask>
 STREAMLIB_INLINE Mask mask_of(LaneSet set) {
-  return (broadcast<Mask>(set) & (broadcast<Mask>(1) << lane_numbers<Mask>)) != 0;
+  return (broadcast<Mask>(set) & (broadcast<Mask>(1) << lane_numbers<Mask>())) != 0;
 }
 
 /// Between integers. GCC goes a lane at a time when the width changes more than twofold.

@@ -4,6 +4,7 @@
 // lanes outside it. A lane's result depends on nothing but its own operands.
 
 #include <streamlib/core/constant_math.hpp>
+#include <streamlib/cpu/lanes.hpp>
 #include <streamlib/cpu/math_methods.hpp>
 #include <type_traits>
 #include <utility>
@@ -174,7 +175,7 @@ template <MathFunction f, class T>
 /// Repeats or drops lanes to make a vector of another length.
 template <class V, std::size_t... lane>
 auto resized(V x, std::index_sequence<lane...> /*lanes*/) {
-  return __builtin_shufflevector(x, x, (lane % (sizeof(V) / sizeof(x[0])))...);
+  return cpu::shuffled<(lane % cpu::lane_count<V>)...>(x, x);
 }
 
 }  // namespace vector_math

@@ -9,7 +9,7 @@ namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
 
 template <int id, class Holder>
 STREAMLIB_INLINE Reference reference_of(Frame<Holder>& frame) {
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   return {frame.task->arguments[node.argument], Holder::program.parameters[node.argument], id, node.field,
           *frame.outcome};
 }
@@ -24,7 +24,7 @@ STREAMLIB_INLINE V mended(V value, const std::byte* end, std::int64_t end_lane) 
     const int inward = edge == Edge::clamp ? 0 : edge == Edge::reflect ? distance : distance - 1;
     const V other = edge == Edge::zero ? V{} : broadcast<V>(load_whole<LaneOf<V>>(end - outward * inward * size));
     const auto lane = static_cast<Lane>(most(-1, least(end_lane + outward * distance, lane_count<V>)));
-    value = lane_numbers<MaskFor<V>> == lane ? other : value;
+    value = lane_numbers<MaskFor<V>>() == lane ? other : value;
   }
   return value;
 }
@@ -32,7 +32,7 @@ STREAMLIB_INLINE V mended(V value, const std::byte* end, std::int64_t end_lane) 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   static constexpr const Parameter& parameter = Holder::program.parameters[node.argument];
   constexpr int size = parameter.element_size, row = L::rows.find(node);
   constexpr Axes offset = tap_offset(node);
@@ -78,14 +78,14 @@ STREAMLIB_INLINE void run_tap(Frame<Holder>& frame, typename Layout<Holder>::Mas
 template <class Holder, class Mask = typename Layout<Holder>::Mask>
 STREAMLIB_INLINE Mask live_lanes(const Frame<Holder>& frame) {
   const std::int64_t x = frame.index[last_axis];
-  return (lane_numbers<Mask> >= static_cast<LaneOf<Mask>>(frame.box->begin[last_axis] - x)) &
-         (lane_numbers<Mask> < static_cast<LaneOf<Mask>>(frame.box->end[last_axis] - x));
+  return (lane_numbers<Mask>() >= static_cast<LaneOf<Mask>>(frame.box->begin[last_axis] - x)) &
+         (lane_numbers<Mask>() < static_cast<LaneOf<Mask>>(frame.box->end[last_axis] - x));
 }
 
 template <int id, Mode mode, class Holder>
 STREAMLIB_INLINE void run_store(Frame<Holder>& frame, typename Layout<Holder>::Mask mask) {
   using L = Layout<Holder>;
-  static constexpr const Node& node = Holder::program.nodes[id];
+  static constexpr auto& node = Holder::program.nodes[id];
   constexpr int size = Holder::program.parameters[node.argument].element_size, row = L::rows.find(node);
   using V = typename L::template Stored<node.type>;
   V value = frame.template stored<node.in[0]>();

@@ -25,7 +25,7 @@ class Strips {
   using F = Frame<Holder>;
   using L = Layout<Holder>;
   using Mask = typename L::Mask;
-  static constexpr const Program& program = Holder::program;
+  static constexpr auto& program = Holder::program;
 
   template <int row>
   STREAMLIB_INLINE static std::byte* find_row(const Task& task, std::int64_t z, std::int64_t y) {

@@ -1,14 +1,16 @@
 #pragma once
 
 #include <cstdint>
+#include <cstdlib>
 #include <exception>
 
 #ifdef _OPENMP
 #include <omp.h>
 #endif
 
-#include <streamlib/core/function_ref.hpp>
-#include <streamlib/core/target.hpp>
+#include <streamlib/core/float_modes.hpp>
+#include <streamlib/core/forks.hpp>
+#include <streamlib/core/host_limits.hpp>
 
 namespace streamlib::detail::cpu {
 
@@ -31,6 +33,14 @@ inline void parallel_for(std::int64_t count, Load load, Job job, bool is_worth_t
 }
 
 #ifdef _OPENMP
+/// OpenMP's default counts the cores that the process may run on, but not its quota of their time.
+inline int openmp_team_size() {
+  static const int cores = omp_get_num_procs();
+  static const std::int64_t quota = std::getenv("OMP_NUM_THREADS") != nullptr ? cores : GroupLimits().cores;
+  const int wanted = omp_get_max_threads();
+  return fork_depth > 0 ? 1 : wanted == cores ? static_cast<int>(least(cores, quota)) : wanted;
+}
+
 inline void run_on_openmp(std::int64_t count, Load load, Job job) {
   std::exception_ptr error;
   const auto guarded = [&](std::int64_t index) {
@@ -41,17 +51,21 @@ inline void run_on_openmp(std::int64_t count, Load load, Job job) {
       error = std::current_exception();
     }
   };
-  if (load == Load::even) {
-#pragma omp parallel for schedule(static)
-    for (std::int64_t index = 0; index < count; ++index) guarded(index);
-  } else {
-#pragma omp parallel for schedule(dynamic)
-    for (std::int64_t index = 0; index < count; ++index) guarded(index);
+#pragma omp parallel num_threads(openmp_team_size())
+  {
+    const DefaultFloatModes modes;
+    if (load == Load::even) {
+#pragma omp for schedule(static) nowait
+      for (std::int64_t index = 0; index < count; ++index) guarded(index);
+    } else {
+#pragma omp for schedule(dynamic) nowait
+      for (std::int64_t index = 0; index < count; ++index) guarded(index);
+    }
   }
   if (error) std::rethrow_exception(error);
 }
 
-inline const bool has_openmp_team = (team = {[] { return omp_get_max_threads(); }, run_on_openmp}, true);
+inline const bool has_openmp_team = (team = {openmp_team_size, run_on_openmp}, true);
 #endif
 
 }  // namespace streamlib::detail::cpu

@@ -39,15 +39,14 @@ struct Interleaved {
     if constexpr (piece == 0)
       return last;
     else
-      return __builtin_shufflevector(load<piece - 1>(from, all), last, taken(lane, piece)...);
+      return shuffled<taken(lane, piece)...>(load<piece - 1>(from, all), last);
   }
 
   /// Rewrites the other leaves as they are. The compiler merges that with the stores that change them.
   template <int piece = pieces - 1, int... lane>
   STREAMLIB_INLINE static void store(std::byte* to, V value, std::integer_sequence<int, lane...> all) {
     if constexpr (piece > 0) store<piece - 1>(to, value, all);
-    if constexpr (pieces > 1)
-      value = __builtin_shufflevector(load_whole<V>(to + piece * sizeof(V)), value, put(lane, piece)...);
+    if constexpr (pieces > 1) value = shuffled<put(lane, piece)...>(load_whole<V>(to + piece * sizeof(V)), value);
     std::memcpy(to + piece * sizeof(V), &value, sizeof value);
   }
 };
@@ -114,7 +113,7 @@ STREAMLIB_INLINE void store(std::byte* to, V value) {
 
 template <class V, int... lane>
 STREAMLIB_INLINE V reversed(V value, std::integer_sequence<int, lane...>) {
-  return __builtin_shufflevector(value, value, (lane_count<V> - 1 - lane)...);
+  return shuffled<(lane_count<V> - 1 - lane)...>(value, value);
 }
 
 /// The vector that starts at the lane `first` of two that lie end to end.
@@ -124,7 +123,7 @@ STREAMLIB_INLINE V shifted(V low, V high, std::integer_sequence<int, lane...>) {
   if constexpr (sizeof(V) == 64 && first > 0 && first < lane_count<V>)
     return V(_mm512_maskz_alignr_epi32(0xFFFF, __m512i(high), __m512i(low), first * 16 / lane_count<V>));
 #endif
-  return __builtin_shufflevector(low, high, (first + lane)...);
+  return shuffled<(first + lane)...>(low, high);
 }
 
 /// Loads some lanes, at any stride, and touches no other memory. The rest are zero.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include <streamlib/core/activity_log.hpp>
+#include <streamlib/core/float_modes.hpp>
 #include <streamlib/host/region.hpp>
 
 namespace streamlib::detail {
@@ -17,17 +18,21 @@ struct Activity {
 /// Runs an operation. Under STREAMLIB_TRACE it is timed alone and printed. If the device fails it part of the way,
 /// its outputs are marked as half written. Only in those two cases is `describe` called.
 STREAMLIB_OUTLINED inline void perform(Backend& backend, FunctionRef<void()> work, FunctionRef<Activity()> describe) {
+  const DefaultFloatModes modes;
   const bool is_logged = logs_activity();
   if (is_logged) backend.finish();
   const std::int64_t start = is_logged ? microseconds() : 0;
-  const std::uint64_t writes_before = writes_begun;
+  const std::uint64_t writes_before = backend.writes_begun();
   try {
     work();
   } catch (const KernelFault&) {
-    throw;  // The work was done, less the accesses that were skipped.
+    throw;  // It has spoilt the outputs already.
   } catch (const std::exception& error) {
-    if (writes_begun != writes_before)
-      for (Storage* output : describe().outputs) fault_log().note_damage(output->watches, error.what());
+    const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    const char* cause = lacks_memory ? "cannot allocate host memory" : error.what();
+    if (backend.writes_begun() != writes_before)
+      for (Storage* output : describe().outputs) fault_log().spoil(output->watches, cause);
+    if (lacks_memory) fail(cause);
     throw;
   }
   if (!is_logged) return;

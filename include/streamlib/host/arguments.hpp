@@ -10,14 +10,17 @@ namespace streamlib {
 
 /// A view with the promise that no instance reads an element that another writes.
 template <class T, int Dim>
-struct InPlace : View<T, Dim> {};
+struct InPlace : View<T, Dim> {
+  bool is_whole_stream;
+};
 
 /// Spares a launch the second buffer that it would keep for a stream that it both reads and writes.
 template <detail::StreamLike A>
 auto in_place(A&& stream) {
   using Plain = std::remove_cvref_t<A>;
   using T = std::conditional_t<detail::Writable<A>, typename Plain::value_type, const typename Plain::value_type>;
-  return InPlace<T, Plain::rank>{View<T, Plain::rank>(stream.region())};
+  return InPlace<T, Plain::rank>{View<T, Plain::rank>(stream.region()),
+                                 std::is_same_v<Plain, Stream<typename Plain::value_type, Plain::rank>>};
 }
 
 namespace detail {
@@ -89,13 +92,12 @@ void add_argument(Call& call, A&& given) {
   Argument& argument = call.arguments.emplace_back();
   if constexpr (role == Role::reduction) argument.bytes = identity_bytes<T>(P::parameter.fold);
   if constexpr (StreamLike<A>) {
-    if constexpr (role == Role::append)
-      argument.owner = &given.growable();
-    else if constexpr (std::is_same_v<std::remove_cvref_t<A>, Stream<T>>)
-      argument.owner = const_cast<Region*>(&given.region());
+    if constexpr (role == Role::append) given.let_grow();
     argument.region = given.region();
     argument.is_stream = true;
-    argument.is_in_place = is_in_place<std::remove_cvref_t<A>>;
+    argument.follows_stream = std::is_same_v<std::remove_cvref_t<A>, Stream<T, rank_of<A>>>;
+    if constexpr (is_in_place<std::remove_cvref_t<A>>)
+      argument.is_in_place = true, argument.follows_stream = given.is_whole_stream;
   } else if constexpr (role == Role::reduction) {
     argument.result = &given;
   } else if constexpr (role == Role::value) {

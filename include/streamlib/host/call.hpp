@@ -22,9 +22,9 @@ struct Argument {
   Region region;  ///< Of a stream.
   bool is_stream = false;
   bool is_in_place = false;
-  std::string bytes;        ///< A value, or the identity of a reduction.
-  void* result = nullptr;   ///< The host variable of a reduction.
-  Region* owner = nullptr;  ///< The stream's own region, which an Append changes.
+  bool follows_stream = false;  ///< It stands for a whole stream as that is when the call runs, and not for a view.
+  std::string bytes;            ///< A value, or the identity of a reduction.
+  void* result = nullptr;       ///< The host variable of a reduction.
 
   // Set by `check`.
   bool needs_second_buffer = false;  ///< An output whose old elements other instances read.

@@ -2,8 +2,7 @@
 
 #include <limits>
 
-#include <streamlib/core/overlap.hpp>
-#include <streamlib/host/call.hpp>
+#include <streamlib/host/aliases.hpp>
 
 // Refuses a bad call before it changes anything. Messages count arguments from 1, without the domain.
 
@@ -63,7 +62,8 @@ STREAMLIB_OUTLINED inline void check_index_width(const Call& call) {
            {describe(call.domain, call.rank), call.rank});
     for (int i = 0; i < call.count(); ++i)
       if (call.parameter(i).has_int_extent && call.arguments[i].region.extents[axis] > limit)
-        fail(call.site, "argument $0 is $1, too large for an Int. Write extent<std::int64_t>(axis)",
+        fail(call.site,
+             "argument $0 is $1, too large for an Int. Write extent<std::int64_t>(axis), and index it by a Long",
              {i + 1, call.arguments[i].region.shape()});
   }
 }
@@ -107,51 +107,6 @@ STREAMLIB_OUTLINED inline void check_edges(Call& call) {
   }
 }
 
-/// The elements of an argument that a launch may touch.
-STREAMLIB_OUTLINED inline Placement touched(const Call& call, int i) {
-  const Parameter& parameter = call.parameter(i);
-  const Placement whole = call.arguments[i].region.placement();
-  if (is_elementwise(parameter.role)) return whole.part(call.domain);
-  if (parameter.role == Role::append) {  // Its spare room, which a view from before a clear() still shows.
-    const auto bytes = static_cast<std::int64_t>(call.arguments[i].region.storage->memory.bytes());
-    return whole.part({{0, 0, 0, whole.size()}, {1, 1, 1, bytes / parameter.element_size}});
-  }
-  if (parameter.role != Role::gather || parameter.is_indexed) return whole;
-  const Box read = reached(parameter.taps, call.domain);
-  return whole.box().contains(read) ? whole.part(read) : whole;
-}
-
-/// Decides how each input that is also written gets to be read as it was before the launch.
-STREAMLIB_OUTLINED inline void settle_overlaps(Call& call) {
-  for (int out = 0; out < call.count(); ++out) {
-    Argument& output = call.arguments[out];
-    const Role written = call.parameter(out).role;
-    if (!is_output(written) || !output.is_stream) continue;
-    for (int i = 0; i < call.count(); ++i) {
-      Argument& other = call.arguments[i];
-      const Role role = call.parameter(i).role;
-      if (i == out || !other.is_stream || other.region.resampling != nullptr) continue;
-      const bool is_one_storage = other.region.storage == output.region.storage && other.region.storage != nullptr;
-      if (!is_one_storage && !(other.region.storage && other.region.storage->is_pinned) &&
-          !(output.region.storage && output.region.storage->is_pinned))
-        continue;
-      const Placement a = touched(call, out), b = touched(call, i);
-      const bool overlaps = overlap(a, output.region.element_size, b, other.region.element_size, call.backend->is_host);
-      if (is_output(role)) {
-        if (overlaps || (written == Role::append && is_one_storage))
-          fail(call.site, "arguments $0 and $1 are both outputs, and share an element",
-               {least(i, out) + 1, most(i, out) + 1});
-        output.shares_storage = true;
-      } else if (overlaps && written != Role::reduction) {  // That is written last.
-        if (output.is_in_place || other.is_in_place || (role == Role::in && is_stored(written) && a == b))
-          call.has_aliases = true;
-        else
-          (is_stored(written) ? output.needs_second_buffer : other.needs_snapshot) = true;
-      }
-    }
-  }
-}
-
 STREAMLIB_OUTLINED inline void check(Call& call) {
   choose_device(call);
   choose_domain(call);
@@ -159,6 +114,20 @@ STREAMLIB_OUTLINED inline void check(Call& call) {
   check_index_width(call);
   check_edges(call);
   settle_overlaps(call);
+}
+
+/// Brings a call that was bound earlier up to date with its streams, which may have grown or been cleared since.
+STREAMLIB_OUTLINED inline void follow_streams(Call& call) {
+  bool has_changed = false;
+  for (int i = 0; i < call.count(); ++i) {
+    Region& region = call.arguments[i].region;
+    if (!call.arguments[i].follows_stream || region.storage == nullptr) continue;
+    if (region.storage->is_discarded || (call.parameter(i).role == Role::append && region.storage->owner == nullptr))
+      fail(call.site, "the stream of argument $0 was replaced or destroyed after bind(). Bind it again", {i + 1});
+    if (region.rank == 1)
+      has_changed |= std::exchange(region.extents[last_axis], region.storage->count) != region.storage->count;
+  }
+  if (has_changed) check(call);
 }
 
 }  // namespace streamlib::detail

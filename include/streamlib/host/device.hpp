@@ -1,60 +1,19 @@
 #pragma once
 
-#include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <string>
 #include <vector>
 
-#include <streamlib/cpu/host_backend.hpp>
-#include <streamlib/host/faults.hpp>
-#include <streamlib/plan/device_choice.hpp>
-
-#ifndef STREAMLIB_NO_OPENCL
-#include <streamlib/opencl/runtime/driver.hpp>
-#endif
+#include <streamlib/host/process.hpp>
 
 namespace streamlib {
 namespace detail {
-
-/// A program has OpenCL devices if any of its translation units is built with OpenCL.
-using Discovery = void (*)(std::vector<Backend*>&);
-inline constinit Discovery discover_devices = nullptr;
-#ifndef STREAMLIB_NO_OPENCL
-inline const bool has_opencl = (discover_devices = opencl::discover, true);
-#endif
-
-inline Backend& host_backend() {
-  static Backend* const backend = new cpu::HostBackend;
-  return *backend;
-}
-
-/// GPUs, best first; then the built-in CPU back end; then other OpenCL devices.
-STREAMLIB_COLD inline const std::vector<Backend*>& all_backends() {
-  static const std::vector<Backend*>* const backends = [] {
-    std::vector<Backend*> found;
-    if (discover_devices != nullptr) discover_devices(found);
-    auto* ordered = new std::vector<Backend*>{&host_backend()};
-    for (Backend* backend : found) {
-      auto place = ordered->begin();
-      while (place != ordered->end() &&
-             ((*place)->is_host ? !backend->limits.is_gpu
-                                : merit((*place)->limits, (*place)->vendor) >= merit(backend->limits, backend->vendor)))
-        ++place;
-      ordered->insert(place, backend);
-    }
-    return ordered;
-  }();
-  return *backends;
-}
 
 STREAMLIB_COLD inline std::string lower_case(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c;
   return lower;
 }
-
-inline constinit std::atomic<Backend*> default_backend = nullptr;
 
 }  // namespace detail
 
@@ -107,15 +66,17 @@ class Device {
   detail::Backend* backend_;
 };
 
-inline void set_default_device(Device device) { detail::default_backend = &device.backend(); }
+inline void set_default_device(Device device) { detail::process().chosen_default = &device.backend(); }
 
 /// The one last set, else the one that STREAMLIB_DEVICE names, else the best GPU, else the CPU.
 inline Device default_device() {
-  detail::Backend* backend = detail::default_backend;
-  if (backend != nullptr) return Device(*backend);
-  const char* wanted = std::getenv("STREAMLIB_DEVICE");
-  detail::default_backend.compare_exchange_strong(backend, &Device::find(wanted != nullptr ? wanted : "").backend());
-  return Device(*detail::default_backend);
+  detail::Process& process = detail::process();
+  if (detail::Backend* chosen = process.chosen_default) return Device(*chosen);
+  if (process.found_default == nullptr) {
+    const char* wanted = std::getenv("STREAMLIB_DEVICE");
+    process.found_default = &Device::find(wanted != nullptr ? wanted : "").backend();
+  }
+  return Device(*process.found_default);
 }
 
 }  // namespace streamlib

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <memory>
@@ -11,8 +12,8 @@
 #include <streamlib/core/exit_task.hpp>
 #include <streamlib/plan/launch.hpp>
 
-// A queued launch leaves its first fault in a record on the device. The streams that it writes, and those computed
-// from them, remember the record, and reading one of them looks at it.
+// A fault spoils what its launch wrote, and all that is computed from that: reading it throws until it is replaced.
+// A queued launch leaves its fault in a record on the device, so streams remember the records that they depend on.
 
 namespace streamlib::detail {
 
@@ -29,110 +30,143 @@ STREAMLIB_COLD inline std::string describe_fault(const Fault& fault, const Progr
       .string();
 }
 
-/// What a queued kernel's fault is thrown as.
+/// What a kernel's fault is thrown as.
 class KernelFault : public Error {
  public:
   using Error::Error;
 };
 
-/// A fault record, and the kernels that may have written it.
+/// A fault record, which a run of launches share if each depends on the one before.
 struct Watch {
+  static constexpr int max_kernels = 1 << 10, max_launches = 1 << 20;  ///< A launch's tag holds both its numbers.
+
   struct Kernel {
     const Program* program;
     Site site;
   };
 
-  Backend* backend;
+  Backend* backend = nullptr;
   Memory record;
   std::vector<Kernel> kernels;
+  int launches = 0;
   bool is_pending = false;  ///< Launches were queued since the record was last read.
-  std::string message;      ///< Of a fault that nobody has been told of.
 
-  bool is_live() const { return is_pending || !message.empty(); }
+  std::string message;  ///< Of its first fault.
+  int faulty_launch = max_launches;
+  bool is_reported = false;
+
+  bool is_unreported() const { return !message.empty() && !is_reported; }
 };
 
-/// The watches that a stream's contents depend on.
+/// The launches that a stream's contents depend on.
 struct Watches {
-  std::vector<std::shared_ptr<Watch>> list;
-  std::string damage;  ///< The failure that left it, or a stream it was computed from, half written.
+  struct Entry {
+    std::shared_ptr<Watch> watch;
+    int launches;  ///< The first so many of the watch's.
+
+    bool is_spoilt() const { return watch->faulty_launch < launches; }
+  };
+
+  std::vector<Entry> list;
   std::atomic<bool> has_any = false;
 };
 
 class FaultLog final : ExitTask {
  public:
-  /// A record for a launch, and the launch's tag in it. It shares the record of an output, if that has one.
-  STREAMLIB_OUTLINED std::pair<std::shared_ptr<Watch>, int> open(Backend& backend, const Watches* output,
-                                                                 Watch::Kernel kernel) {
+  /// Gives a launch its tag in `watch`. If that is null, it becomes one that the launch `depends` on, or a new one.
+  STREAMLIB_OUTLINED int open(std::shared_ptr<Watch>& watch, Backend& backend, const Watches& depends,
+                              Watch::Kernel kernel) {
     const std::lock_guard lock(mutex_);
-    std::shared_ptr<Watch> watch;
-    if (output != nullptr && !output->list.empty() && output->list.back()->is_pending) watch = output->list.back();
-    if (watch == nullptr) {
-      if (live_.size() >= next_settling_) settle_all();
-      watch = std::make_shared<Watch>(Watch{&backend, Memory(backend, 1, sizeof(Fault)), {}, false, {}});
-      const Fault none;
-      backend.fill({watch->record.handle()}, &none, sizeof none);
-      if (!std::exchange(is_enlisted_, true)) enlist();
-    }
-    std::size_t tag = 0;
-    while (tag < watch->kernels.size() && watch->kernels[tag].program != kernel.program) ++tag;
-    if (tag == watch->kernels.size()) watch->kernels.push_back(kernel);
-    return {watch, static_cast<int>(tag)};
+    for (const auto& [known, launches] : depends.list)
+      if (watch == nullptr && known->is_pending && launches == known->launches && known->backend == &backend &&
+          launches < Watch::max_launches / 2 && known->kernels.size() < Watch::max_kernels / 2)
+        watch = known;
+    if (watch == nullptr) watch = new_watch(backend);
+    int number = 0;
+    while (number < std::ssize(watch->kernels) && watch->kernels[number].program != kernel.program) ++number;
+    if (number == std::ssize(watch->kernels)) watch->kernels.push_back(kernel);
+    return watch->launches++ * Watch::max_kernels + number;
   }
 
   /// Notes that a launch with this record is queued, and that `dependent` waits on it.
   STREAMLIB_OUTLINED void arm(const std::shared_ptr<Watch>& watch, Watches& dependent) {
     const std::lock_guard lock(mutex_);
     watch->is_pending = true;
-    add(live_, watch);
-    add(dependent.list, watch);
-    dependent.has_any = true;
+    if (std::find(live_.rbegin(), live_.rend(), watch) == live_.rend()) live_.push_back(watch);
+    add(dependent, {watch, watch->launches});
   }
 
   void inherit(const Watches& from, Watches& to) {
     if (!from.has_any || &from == &to) return;
     const std::lock_guard lock(mutex_);
-    for (const auto& watch : from.list) add(to.list, watch);
-    if (to.damage.empty()) to.damage = from.damage;
-    to.has_any = true;
+    for (const Watches::Entry& entry : from.list) add(to, entry);
   }
 
-  /// Makes every read of a stream throw, until all of it is replaced.
-  STREAMLIB_COLD void note_damage(Watches& watches, const char* cause) {
+  /// For a failure that the caller is about to throw.
+  STREAMLIB_COLD void spoil(Watches& watches, std::string cause) {
     const std::lock_guard lock(mutex_);
-    watches.damage = cause;
-    watches.has_any = true;
+    add(watches, {std::make_shared<Watch>(Watch{nullptr, {}, {}, 1, false, std::move(cause), 0, true}), 1});
   }
+
+  /// A fault that nobody has heard of yet stays, for the next read to throw.
   void note_replacement(Watches& watches) {
     if (!watches.has_any) return;
     const std::lock_guard lock(mutex_);
-    watches.damage.clear();
+    std::erase_if(watches.list, [](const Watches::Entry& entry) { return entry.watch->is_reported; });
+    watches.has_any = !watches.list.empty();
   }
 
-  /// Waits for the launches behind these watches, and throws a fault that one had. A fault is thrown once.
+  /// Waits for the launches behind these watches, and throws if one had a fault.
   STREAMLIB_OUTLINED void throw_any(Watches& watches) {
     if (!watches.has_any) return;
     const std::lock_guard lock(mutex_);
-    if (!watches.damage.empty())
-      fail("the stream, or one that it was computed from, was left half written: $0. Fill it, or copy into all of it",
-           {watches.damage});
-    for (const auto& watch : watches.list) throw_if_faulty(*watch);
-    watches.list.clear();
-    watches.has_any = false;
+    Text news;
+    for (const Watches::Entry& entry : watches.list)
+      if (settle(*entry.watch); entry.is_spoilt()) report(*entry.watch, news);
+    std::erase_if(watches.list, [](const Watches::Entry& entry) { return !entry.is_spoilt(); });
+    if (!(watches.has_any = !watches.list.empty())) return;
+    if (news.empty())
+      news.add(
+          "the stream, or one that it was computed from, was left half written: $0. Fill it, or copy into all of it",
+          {watches.list[0].watch->message});
+    throw KernelFault(news.string());
   }
+
+  /// Throws the faults on a device that nobody has heard of yet.
   STREAMLIB_OUTLINED void throw_any(const Backend& backend) {
     const std::lock_guard lock(mutex_);
+    Text news;
     for (const auto& watch : live_)
-      if (watch->backend == &backend) throw_if_faulty(*watch);
+      if (watch->backend == &backend) settle(*watch), report(*watch, news);
+    live_.erase(std::remove_if(live_.begin(), live_.end(), is_done), live_.end());
+    if (!news.empty()) throw KernelFault(news.string());
   }
 
  private:
   static constexpr std::size_t max_pending = 256, max_orphans = 16;
 
-  STREAMLIB_OUTLINED static void add(std::vector<std::shared_ptr<Watch>>& list, const std::shared_ptr<Watch>& watch) {
-    std::erase_if(list, [&](const auto& known) { return !known->is_live(); });
-    for (const auto& known : list)
-      if (known == watch) return;
-    list.push_back(watch);
+  static bool is_done(const std::shared_ptr<Watch>& watch) { return !watch->is_pending && !watch->is_unreported(); }
+
+  STREAMLIB_COLD std::shared_ptr<Watch> new_watch(Backend& backend) {
+    if (live_.size() >= next_settling_) settle_all();
+    auto watch = std::make_shared<Watch>();
+    watch->backend = &backend;
+    watch->record = Memory(backend, 1, sizeof(Fault));
+    const Fault none;
+    backend.fill({watch->record.handle()}, &none, sizeof none);
+    if (!std::exchange(is_enlisted_, true)) enlist();
+    return watch;
+  }
+
+  /// Also drops what no longer matters: one fault is enough to spoil a stream.
+  STREAMLIB_OUTLINED static void add(Watches& watches, Watches::Entry entry) {
+    bool is_spoilt = false;
+    std::erase_if(watches.list, [&](const Watches::Entry& known) {
+      if (known.watch == entry.watch) return entry.launches = std::max(entry.launches, known.launches), true;
+      return is_done(known.watch) && (!known.is_spoilt() || std::exchange(is_spoilt, true));
+    });
+    watches.list.push_back(std::move(entry));
+    watches.has_any = true;
   }
 
   STREAMLIB_OUTLINED static void settle(Watch& watch) {
@@ -141,36 +175,40 @@ class FaultLog final : ExitTask {
     watch.backend->read(watch.record.handle(), 0, &fault, sizeof fault);
     watch.is_pending = false;
     if (fault.is_set == 0) return;
-    const Watch::Kernel& kernel = watch.kernels[fault.kernel];
+    const Watch::Kernel& kernel = watch.kernels[fault.kernel % Watch::max_kernels];
     watch.message = describe_fault(fault, *kernel.program, kernel.site);
+    watch.faulty_launch = static_cast<int>(fault.kernel / Watch::max_kernels);
   }
+
   STREAMLIB_COLD void settle_all() {
     for (const auto& watch : live_) try {
         settle(*watch);
       } catch (const Error& error) {  // It concerns the readers of that watch, who may be on another device.
-        watch->is_pending = false;
+        watch->is_pending = false, watch->faulty_launch = 0;
         watch->message = error.what();
+        watch->is_reported = dynamic_cast<const StillLost*>(&error) != nullptr;
       }
     std::size_t orphans = 0;  // The faults of streams that are gone: a few say all there is to say.
     std::erase_if(live_, [&](const auto& watch) {
-      return !watch->is_live() || (watch.use_count() == 1 && ++orphans > max_orphans);
+      return is_done(watch) || (watch.use_count() == 1 && ++orphans > max_orphans);
     });
     next_settling_ = live_.size() + max_pending;
   }
 
-  /// Prints the faults that no wait or read has thrown.
-  STREAMLIB_COLD void run_at_exit() noexcept override {
-    const std::lock_guard lock(mutex_);
-    for (const auto& watch : live_) try {
-        throw_if_faulty(*watch);
-      } catch (const Error& error) {
-        std::fprintf(stderr, "streamlib: a fault that nobody waited for: %s\n", error.what());
-      }
+  static void report(Watch& watch, Text& news) {
+    if (!watch.is_unreported()) return;
+    watch.is_reported = true;
+    if (news.view().find(watch.message) == std::string_view::npos) news.item("\n", "$0", {watch.message});
   }
 
-  static void throw_if_faulty(Watch& watch) {
-    settle(watch);
-    if (!watch.message.empty()) throw KernelFault(std::exchange(watch.message, {}));
+  STREAMLIB_COLD void run_at_exit() noexcept override {
+    const std::lock_guard lock(mutex_);
+    settle_all();
+    Text news;
+    for (const auto& watch : live_) report(*watch, news);
+    if (news.empty()) return;
+    std::fprintf(stderr, "streamlib: a fault that nobody waited for: %s\n", news.string().c_str());
+    fail_exit();
   }
 
   std::mutex mutex_;
@@ -178,10 +216,5 @@ class FaultLog final : ExitTask {
   std::size_t next_settling_ = max_pending;
   bool is_enlisted_ = false;
 };
-
-inline FaultLog& fault_log() {
-  static auto* const log = new FaultLog;
-  return *log;
-}
 
 }  // namespace streamlib::detail

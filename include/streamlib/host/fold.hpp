@@ -11,6 +11,7 @@ namespace streamlib::detail {
 /// All that was made of an operation, at compile time, for one use.
 struct FoldCode {
   Operation operation;
+  void (*audit)(Site);
   std::string_view opencl_source;
   cpu::PassRunner fold = nullptr;
   cpu::PassRunner fold_bare = nullptr;
@@ -96,6 +97,7 @@ inline void check_shapes(const Region& from, const Region& to, Folding how, Site
 
 STREAMLIB_OUTLINED inline void run_fold(const FoldCode& code, Folding how, const Region& from, const Region& to,
                                         const void* identity, Site site) {
+  code.audit(site);
   check_shapes(from, to, how, site);
   const KernelCode kernel{code.operation.program, {}, {code.opencl_source, {}}, {}};
   Call call;
@@ -107,11 +109,10 @@ STREAMLIB_OUTLINED inline void run_fold(const FoldCode& code, Folding how, const
   if (from.size() == 0) return fill_region(to, identity);
 
   const auto work = [&] {
+    const Lease lease{{from.storage.get(), false}, {to.storage.get(), false}};
     Region source = materialized(from);
     const bool is_in_place = how != Folding::blocks && source.placement() == to.placement();
-    if (!is_in_place &&
-        overlap(source.placement(), source.element_size, to.placement(), to.element_size, call.backend->is_host))
-      source = dense_copy(source, source.extents);
+    if (!is_in_place && overlap(source, to)) source = dense_copy(source, source.extents);
     FoldPass whole{merged(source.placement()), {}, merged(to.placement())};
     if (how == Folding::blocks) whole = blocks_of(source.placement(), to.placement());
     whole.is_bare = code.operation.bare_size != 0;
@@ -119,7 +120,7 @@ STREAMLIB_OUTLINED inline void run_fold(const FoldCode& code, Folding how, const
 
     LaunchArgument start{{}, identity};
     Launch launch{call.domain, call.rank, 0, {&start, 1}};
-    const FaultScope faults(call, launch);
+    FaultScope faults({&call, 1}, &launch);
     note_write(to);
     Passes(code, *call.backend, launch).run(whole);
     faults.close(false);

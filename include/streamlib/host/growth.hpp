@@ -7,10 +7,10 @@ namespace streamlib::detail {
 /// Grows a 1-D stream for an Append. Its views follow it to the new memory.
 class Growth final : public AppendTarget {
  public:
-  explicit Growth(Region& stream) : stream_(&stream) {}
+  explicit Growth(const Region& bound) : stream_(bound.storage->owner) {}
 
   std::int64_t spare_room() const override {
-    return static_cast<std::int64_t>(stream_->storage->memory.bytes()) / stream_->element_size - stream_->size();
+    return stream_->storage->capacity(stream_->element_size) - stream_->size();
   }
 
   STREAMLIB_COLD Placement reserve(std::int64_t count, std::int64_t kept) override {

@@ -31,24 +31,11 @@ STREAMLIB_COLD inline void check_steps(Steps steps, std::span<const Call> calls)
   }
 }
 
-/// Shows every call the new size of the streams that `grower` appends to.
-STREAMLIB_OUTLINED inline void follow_growth(const Call& grower, std::span<Call> calls) {
-  for (int i = 0; i < grower.count(); ++i) {
-    if (grower.parameter(i).role != Role::append) continue;
-    for (Call& call : calls) {
-      for (Argument& argument : call.arguments)
-        if (argument.owner == grower.arguments[i].owner) argument.region = *argument.owner;
-      check(call);
-    }
-  }
-}
-
 STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) {
-  for (const Call& call : calls) follow_growth(call, calls);  // A stream may have changed since it was bound.
   for (std::int64_t step = 0; step < steps.count; ++step) {
-    for (const Call& call : calls) {
+    for (Call& call : calls) {
+      follow_streams(call);
       launch(call, static_cast<int>(steps.first + step), step == steps.count - 1);
-      follow_growth(call, calls);
     }
   }
 }
@@ -63,6 +50,7 @@ inline std::int64_t steps_to_tile(Steps steps, std::span<const Call> calls) {
 /// Elements outside `wanted` may end up with any values.
 STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls, const Box& wanted = Box::all()) {
   check_steps(steps, calls);
+  for (Call& call : calls) follow_streams(call);
   const Tiling tiling(calls, wanted, steps.first + steps.count);
   const std::int64_t tiled = steps_to_tile(steps, calls);
   std::int64_t done = 0;
@@ -78,6 +66,7 @@ STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls, const B
 
 STREAMLIB_COLD inline std::string explain_steps(Steps steps, std::span<Call> calls) {
   check_steps(steps, calls);
+  for (Call& call : calls) follow_streams(call);
   const Tiling tiling(calls);
   return describe(tiling, tiling.plan(steps_to_tile(steps, calls)), calls[0].backend->is_host);
 }

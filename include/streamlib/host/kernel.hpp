@@ -74,8 +74,10 @@ struct Invalid {
   constexpr void operator()(A&&...) const {}
 };
 
+template <int Dim>
+void take_domain(const DomainOfExecution<Dim>&);
 template <class A>
-concept IsDomain = requires(A a) { a.box(); };
+concept IsDomain = requires(A a) { detail::take_domain(a); };
 
 /// An argument that is spread over processes. <streamlib/mpi.hpp> binds such calls, and launches them.
 template <class A>
@@ -191,6 +193,7 @@ class Kernel {
           std::conditional_t<has_device_values,
                              WithDeviceValues<Compiled, (TypeOf<i>::parameter.role == Role::value && StreamLike<A>)...>,
                              Compiled>;
+      Compiled::audit(site_);
       call.code = &kernel_code<Compiled, Marked, rank>;
       call.site = site_;
       call.rank = rank;

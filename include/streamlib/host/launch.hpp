@@ -5,6 +5,7 @@
 
 #include <streamlib/cpu/sweep.hpp>
 #include <streamlib/host/check.hpp>
+#include <streamlib/host/fault_scope.hpp>
 #include <streamlib/host/growth.hpp>
 #include <streamlib/host/launch_activity.hpp>
 #include <streamlib/host/second_buffer.hpp>
@@ -13,49 +14,18 @@
 
 namespace streamlib::detail {
 
-/// Gives a launch somewhere to record a fault, and sees that the fault is thrown: at once on the CPU, and otherwise
-/// when what the launch wrote is read.
-class FaultScope {
- public:
-  STREAMLIB_OUTLINED FaultScope(const Call& call, Launch& launch) : call_(&call) {
-    // Nothing on the CPU is computed from a stream that a failed transfer left half written.
-    if (call.backend->is_host) for_each_stream(false, [](Watches& watches) { fault_log().throw_any(watches); });
-    if (!call.may_fault) return;
-    if (call.backend->is_host) {
-      fault_ = std::make_unique<Fault>();
-      launch.fault_record = fault_.get();
-      return;
+/// Takes the streams of calls that are about to run. A launch that appends may put back all its outputs, to start over.
+STREAMLIB_OUTLINED inline void lease_streams(Lease& lease, std::span<const Call> calls, bool is_tiled) {
+  for (const Call& call : calls) {
+    const bool rewrites_outputs = is_tiled || call.program().has(Role::append);
+    for (int i = 0; i < call.count(); ++i) {
+      const Argument& argument = call.arguments[i];
+      lease.add({argument.region.storage.get(), argument.needs_second_buffer || argument.needs_snapshot ||
+                                                    (rewrites_outputs && is_output(call.parameter(i).role))});
     }
-    const Watches* output = nullptr;
-    for_each_stream(true, [&](Watches& watches) { output = &watches; });
-    std::tie(watch_, launch.fault_tag) = fault_log().open(*call.backend, output, {&call.program(), call.site});
-    launch.fault_record = watch_->record.handle();
   }
-
-  /// Call this once the launch is queued, and say whether it has waited.
-  STREAMLIB_OUTLINED void close(bool has_waited) const {
-    if (fault_ != nullptr && fault_->is_set != 0) throw Error(describe_fault(*fault_, call_->program(), call_->site));
-    if (call_->backend->is_host) return;
-    FaultLog& log = fault_log();
-    Watches all;
-    for_each_stream(false, [&](Watches& watches) { log.inherit(watches, all); });
-    if (watch_ != nullptr) log.arm(watch_, all);
-    if (has_waited) log.throw_any(all);
-    for_each_stream(true, [&](Watches& watches) { log.inherit(all, watches); });
-  }
-
- private:
-  STREAMLIB_OUTLINED void for_each_stream(bool only_outputs, FunctionRef<void(Watches&)> visit) const {
-    for (int i = 0; i < call_->count(); ++i)
-      if (Storage* storage = call_->arguments[i].region.storage.get();
-          storage != nullptr && (!only_outputs || is_output(call_->parameter(i).role)))
-        visit(storage->watches);
-  }
-
-  const Call* call_;
-  std::unique_ptr<Fault> fault_;
-  std::shared_ptr<Watch> watch_;
-};
+  lease.take();
+}
 
 /// A kernel without an Index cannot tell one axis from another, so its arrays are run as few long rows.
 STREAMLIB_OUTLINED inline void flatten(const Program& program, Launch& launch) {
@@ -73,7 +43,7 @@ STREAMLIB_OUTLINED inline void flatten(const Program& program, Launch& launch) {
 
 STREAMLIB_OUTLINED inline void dispatch(const Call& call, Launch& launch) {
   if (call.program().traits.rank == 0 && launch.rank > 1) flatten(call.program(), launch);
-  if (call.backend->is_host) return cpu::sweep(call.program(), call.code->cpu, launch);
+  if (call.backend->is_host) return ++call.backend->writes_begun(), cpu::sweep(call.program(), call.code->cpu, launch);
   try {
     opencl::sweep(static_cast<OpenclBackend&>(*call.backend), call.program(),
                   launch.rank == 1 ? call.code->flat_sweep : call.code->sweep, launch);
@@ -95,6 +65,8 @@ STREAMLIB_OUTLINED inline void reset_idle_reductions(const Call& call) {
 }
 
 STREAMLIB_OUTLINED inline void launch_instances(const Call& call, int step, bool wants_results) {
+  Lease lease;
+  lease_streams(lease, {&call, 1}, false);
   std::vector<LaunchArgument> arguments(call.count());
   std::vector<Region> copies;
   std::vector<SecondBuffer> second_buffers;
@@ -120,12 +92,12 @@ STREAMLIB_OUTLINED inline void launch_instances(const Call& call, int step, bool
     }
     if (parameter.role == Role::append) {
       growths.reserve(call.count());  // So that none moves.
-      arguments[i].append = &growths.emplace_back(*argument.owner);
+      arguments[i].append = &growths.emplace_back(region);
     }
   }
 
   Launch launch{call.domain, call.rank, step, arguments, call.has_aliases};
-  const FaultScope faults(call, launch);
+  FaultScope faults({&call, 1}, &launch);
   dispatch(call, launch);
   for (SecondBuffer& buffer : second_buffers) buffer.flip(), buffer.finish();
   reset_idle_reductions(call);

@@ -133,7 +133,7 @@ struct CompiledOperation {
 #else
     const std::string_view source = opencl::StoredOperation<Holder>::source;
 #endif
-    return {{Holder::program, commutes, 0}, source, OnCpu::template fold<T>};
+    return {{Holder::program, commutes, 0}, Holder::audit, source, OnCpu::template fold<T>};
   }
 
   template <Folding how>

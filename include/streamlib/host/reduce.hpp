@@ -22,6 +22,9 @@ T fold_to_value(const FoldCode& code, const Region& from, const T& identity, Sit
   return result;
 }
 
+template <class A, class Other>
+concept OtherStream = StreamLike<A> && !std::is_same_v<std::remove_cvref_t<A>, Other>;
+
 template <class T, class Op>
 struct CombineAll {
   constexpr void operator()(In<T> element, Reduction<T, Op> total) const { total.combine(element); }
@@ -29,37 +32,21 @@ struct CombineAll {
 
 inline namespace STREAMLIB_TARGET {
 
-/// `reduce_to` and the scans. They are objects, so that arguments from namespace std do not bring in its scans.
-template <Folding how>
-struct FoldInto {
-  template <class T, int Dim, StreamLike To, NamedFold Op>
-  void operator()(const Elements<T, Dim>& from, To&& to, Op, Site site = Site::here()) const {
-    run<Named<T, Op::fold>, true, To>(from, to, Named<T, Op::fold>::identity(), site);
-  }
-
-  template <class T, int Dim, StreamLike To, class F, class U = T>
-    requires(!NamedFold<F>)
-  void operator()(const Elements<T, Dim>& from, To&& to, F, const U& identity, Site site = Site::here()) const {
-    run<F, false, To>(from, to, identity_as<T>(identity, site), site);
-  }
-
- private:
-  template <class F, bool commutes, class To, class T, int Dim, class Result, int result_rank>
-  static void run(const Elements<T, Dim>& from, const Elements<Result, result_rank>& to, const T& identity, Site site) {
-    static_assert(std::is_same_v<T, Result>,
-                  "streamlib: the two streams have different element types. Element types match exactly");
-    static_assert(
-        Dim == result_rank,
-        "streamlib: the two streams need one number of dimensions. Use reshaped(), as in sums.reshaped(rows, 1)");
-    static_assert(Writable<To>,
-                  "streamlib: a const stream or a read-only view cannot be an output. Pass one that is not const");
-    using Code = CompiledOperation<T, F, commutes>;
-    if constexpr (how == Folding::blocks)
-      run_fold(Code::for_folds(), how, from.region(), to.region(), &identity, site);
-    else
-      run_fold(Code::template for_scans<how>(), how, from.region(), to.region(), &identity, site);
-  }
-};
+template <Folding how, class F, bool commutes, bool is_writable, class T, int Dim, class Result, int result_rank>
+void fold_into(const Elements<T, Dim>& from, const Elements<Result, result_rank>& to, const T& identity, Site site) {
+  static_assert(std::is_same_v<T, Result>,
+                "streamlib: the two streams have different element types. Element types match exactly");
+  static_assert(
+      Dim == result_rank,
+      "streamlib: the two streams need one number of dimensions. Use reshaped(), as in sums.reshaped(rows, 1)");
+  static_assert(is_writable,
+                "streamlib: a const stream or a read-only view cannot be an output. Pass one that is not const");
+  using Code = CompiledOperation<T, F, commutes>;
+  if constexpr (how == Folding::blocks)
+    run_fold(Code::for_folds(), how, from.region(), to.region(), &identity, site);
+  else
+    run_fold(Code::template for_scans<how>(), how, from.region(), to.region(), &identity, site);
+}
 
 template <Fold fold, class T>
 Extremum<T> find_extremum(const Region& from, Site site) {
@@ -95,12 +82,37 @@ T reduce(const detail::Elements<T, Dim>& stream, Op, detail::Site site = detail:
   return total;
 }
 
-/// `reduce_to(from, to, op)` or `(from, to, f, identity)`: folds equal blocks of `from` into the elements of `to`.
-inline constexpr detail::FoldInto<detail::Folding::blocks> reduce_to;
+// Defines `name(from, to, op)` and `name(from, to, f, identity)`, for streams of the types From and To.
+#define STREAMLIB_FOLD_INTO(name, how, From, To, ...)                                                              \
+  template <__VA_ARGS__, detail::NamedFold Op>                                                                     \
+  void name(const From& from, To to, Op, detail::Site site = detail::Site::here()) {                               \
+    using Named = detail::Named<typename From::value_type, Op::fold>;                                              \
+    detail::fold_into<detail::Folding::how, Named, true, detail::Writable<To>>(from, to, Named::identity(), site); \
+  }                                                                                                                \
+  template <__VA_ARGS__, class F, class U = typename From::value_type>                                             \
+    requires(!detail::NamedFold<F>)                                                                                \
+  void name(const From& from, To to, F, const U& identity, detail::Site site = detail::Site::here()) {             \
+    const auto start = detail::identity_as<typename From::value_type>(identity, site);                             \
+    detail::fold_into<detail::Folding::how, F, false, detail::Writable<To>>(from, to, start, site);                \
+  }
+// Two arguments of one type would also suit std's scans, so those have forms that are more special than these.
+#define STREAMLIB_ALIKE Kind<T, Dim>
+#define STREAMLIB_FOLDS_INTO(name, how)                                                                              \
+  STREAMLIB_FOLD_INTO(name, how, From, To&&, detail::StreamLike From, detail::OtherStream<From> To)                  \
+  STREAMLIB_FOLD_INTO(name, how, STREAMLIB_ALIKE, STREAMLIB_ALIKE&, template <class, int> class Kind, class T,       \
+                      int Dim)                                                                                       \
+  STREAMLIB_FOLD_INTO(name, how, STREAMLIB_ALIKE, const STREAMLIB_ALIKE&, template <class, int> class Kind, class T, \
+                      int Dim)
 
-/// With the same arguments: each element of `to` gets the fold of those up to it in `from`, or of those before it.
-inline constexpr detail::FoldInto<detail::Folding::inclusive_scan> inclusive_scan;
-inline constexpr detail::FoldInto<detail::Folding::exclusive_scan> exclusive_scan;
+/// Folds equal blocks of `from` into the elements of `to`.
+STREAMLIB_FOLDS_INTO(reduce_to, blocks)
+
+/// Each element of `to` gets the fold of those up to it in `from`, or of those before it.
+STREAMLIB_FOLDS_INTO(inclusive_scan, inclusive_scan)
+STREAMLIB_FOLDS_INTO(exclusive_scan, exclusive_scan)
+#undef STREAMLIB_FOLDS_INTO
+#undef STREAMLIB_ALIKE
+#undef STREAMLIB_FOLD_INTO
 
 /// The first NaN, or else the first least or greatest element. Throws if there is no element.
 template <class T, int Dim>

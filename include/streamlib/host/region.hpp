@@ -2,17 +2,24 @@
 
 #include <atomic>
 #include <memory>
+#include <shared_mutex>
 
+#include <streamlib/core/overlap.hpp>
 #include <streamlib/host/device.hpp>
 
 namespace streamlib::detail {
+
+struct Region;
 
 /// The memory behind a stream and its views.
 struct Storage {
   Backend& backend;
   Memory memory;
-  std::int64_t count = 0;  ///< Of elements in use.
-  bool is_pinned = false;  ///< Someone else holds the memory, so results must land in it.
+  std::int64_t count = 0;     ///< Of elements in use.
+  bool is_pinned = false;     ///< Someone else holds the memory, so results must land in it.
+  bool is_discarded = false;  ///< Its stream has been assigned another.
+  Region* owner = nullptr;    ///< Of a stream that an Append may grow.
+  std::shared_mutex users;    ///< See Lease.
 
   /// The second buffer of a stream that launches both read and write. The two trade places.
   Memory twin;
@@ -24,6 +31,8 @@ struct Storage {
 
   Storage(Backend& owner, Memory block, std::int64_t elements, bool pinned = false)
       : backend(owner), memory(std::move(block)), count(elements), is_pinned(pinned) {}
+
+  std::int64_t capacity(int element_size) const { return static_cast<std::int64_t>(memory.bytes()) / element_size; }
 };
 
 /// An array in a Storage, with its element type erased.
@@ -50,7 +59,8 @@ struct Region {
   /// An array in the caller's memory.
   STREAMLIB_OUTLINED static Region borrow(const void* memory, const Axes& extents, const Axes& strides, int rank,
                                           int element_size) {
-    auto storage = std::make_shared<Storage>(host_backend(), Memory::borrowed(const_cast<void*>(memory), 0), 0, true);
+    auto storage = std::make_shared<Storage>(host_backend(), Memory::borrowed(const_cast<void*>(memory), 0),
+                                             product(extents), true);
     return {std::move(storage), 0, extents, strides, rank, element_size, {}};
   }
 
@@ -59,6 +69,12 @@ struct Region {
   Placement placement() const {
     return {storage != nullptr ? storage->memory.handle() : nullptr, start, extents, strides};
   }
+  /// For comparing regions. Unlike the placement, it holds while another thread trades the buffers.
+  Placement identity() const {
+    return {storage != nullptr && storage->is_pinned ? storage->memory.handle() : storage.get(), start, extents,
+            strides};
+  }
+  bool is_whole() const { return size() == storage->count || size() == storage->capacity(element_size); }
   std::int64_t size() const { return product(extents); }
   Box box() const { return Box::of(extents); }
   Text shape() const { return describe_shape(extents, rank); }
@@ -105,6 +121,17 @@ struct Region::Resampling {
   Region source;
   Axes extents;
 };
+
+/// Only memory that the user holds can lie behind several Storages.
+inline bool may_overlap(const Region& a, const Region& b) {
+  if (a.storage == nullptr || b.storage == nullptr) return false;
+  return a.storage == b.storage || (a.storage->is_pinned && b.storage->is_pinned &&
+                                    (a.storage->backend.is_host || a.identity().memory == b.identity().memory));
+}
+
+inline bool overlap(const Region& a, const Region& b) {
+  return may_overlap(a, b) && overlap(a.identity(), a.element_size, b.identity(), b.element_size);
+}
 
 inline Region Region::resampled(const Axes& wanted) const {
   if (product(checked_extents(wanted, rank)) != 0 && size() == 0)

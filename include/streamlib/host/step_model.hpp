@@ -2,7 +2,6 @@
 
 #include <span>
 
-#include <streamlib/core/overlap.hpp>
 #include <streamlib/host/call.hpp>
 #include <streamlib/ir/affine.hpp>
 #include <streamlib/plan/step.hpp>
@@ -53,7 +52,7 @@ constexpr bool is_field(const Parameter& parameter) {
 }
 
 STREAMLIB_COLD inline bool is_same_array(const Region& a, const Region& b) {
-  Placement left = a.placement(), right = b.placement();
+  Placement left = a.identity(), right = b.identity();
   for (int axis = 0; axis < max_rank; ++axis)
     if (left.extents[axis] == 1) left.strides[axis] = right.strides[axis];
   return left == right && a.element_size == b.element_size;
@@ -66,9 +65,7 @@ STREAMLIB_COLD inline const char* sharing_obstacle(const Call& call, int out, st
     for (int i = 0; i < other.count(); ++i) {
       const Region& region = other.arguments[i].region;
       if ((&other == &call && i == out) || !other.arguments[i].is_stream) continue;
-      if (!overlap(output.placement(), output.element_size, region.placement(), region.element_size,
-                   call.backend->is_host))
-        continue;
+      if (!overlap(output, region)) continue;
       if (!is_stored(call.parameter(out).role) ||
           !(is_elementwise(other.parameter(i).role) || other.parameter(i).role == Role::gather))
         return "the target of a scatter or a reduction is used elsewhere in the step";

@@ -78,13 +78,18 @@ class Stream : public detail::Elements<T, Dim> {
   explicit Stream(detail::Region region) : Base(std::move(region)) {}
 
   /// Leaves `other` empty.
-  Stream(Stream&& other) noexcept : Base(std::move(other.region_)) { other.region_.extents = no_extents(); }
+  Stream(Stream&& other) noexcept : Base(std::move(other.region_)) {
+    other.region_.extents = no_extents();
+    hand_over(&this->region_);
+  }
   Stream& operator=(Stream&& other) noexcept {
     Stream taken(std::move(other));
     std::swap(this->region_, taken.region_);
+    hand_over(&this->region_);
+    if (taken.region_.storage != nullptr) taken.region_.storage->is_discarded = true;
     return *this;
   }
-  ~Stream() = default;
+  ~Stream() { hand_over(nullptr); }
 
   View<T, Dim> view(const DomainOfExecution<Dim>& domain) { return whole().view(domain); }
   View<const T, Dim> view(const DomainOfExecution<Dim>& domain) const { return whole().view(domain); }
@@ -97,6 +102,10 @@ class Stream : public detail::Elements<T, Dim> {
   void fill(const U& value) {
     whole().fill(value);
   }
+  template <class U = T>
+  void set(detail::PerAxis<Dim> index, const U& value) {
+    whole().set(index, value);
+  }
   template <detail::Range R = std::initializer_list<T>>
   void copy_from(const R& range) {
     whole().copy_from(range);
@@ -107,16 +116,23 @@ class Stream : public detail::Elements<T, Dim> {
     requires(Dim == 1)
   {
     this->region_.extents = no_extents();
-    if (this->region_.storage != nullptr) this->region_.storage->count = 0;
+    if (this->region_.storage == nullptr) return;
+    this->region_.storage->count = 0;
+    detail::fault_log().note_replacement(this->region_.storage->watches);
   }
 
-  /// For an Append to grow.
-  detail::Region& growable() {
+  /// Lets an Append find this stream, wherever it is moved.
+  void let_grow() {
     if (this->region_.storage == nullptr) *this = Stream();
-    return this->region_;
+    this->region_.storage->owner = &this->region_;
   }
 
  private:
+  void hand_over(detail::Region* owner) {
+    if (detail::Storage* storage = this->region_.storage.get(); storage != nullptr && storage->owner != nullptr)
+      storage->owner = owner;
+  }
+
   static constexpr detail::Axes no_extents() {
     detail::Axes extents{1, 1, 1, 1};
     for (int axis = detail::first_axis(Dim); axis < detail::max_rank; ++axis) extents[axis] = 0;

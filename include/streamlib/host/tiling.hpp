@@ -32,11 +32,14 @@ class Tiling {
   /// Each `retreat` asks less of the device than the one before.
   STREAMLIB_COLD TilePlan plan(std::int64_t steps, int retreat = 0) const {
     if (obstacle_ != nullptr || steps < 2 || (backend_.is_host && retreat > 0)) return {};
+    const DefaultFloatModes modes;
     return tile_plans().find(backend_, model_, steps, retreat);
   }
 
   /// Returns how many of the steps it ran: fewer than `count` if memory is short, or the driver refused the plan.
   STREAMLIB_COLD std::int64_t run(const TilePlan& plan, std::int64_t first, std::int64_t count) const {
+    Lease lease;
+    lease_streams(lease, calls_, true);
     std::vector<SecondBuffer> buffers;
     try {
       buffers = second_buffers();
@@ -55,13 +58,12 @@ class Tiling {
       }
     }
     List<Launch> launches(model_.stages.size, {});
-    std::vector<FaultScope> faults;
     for (int stage = 0; stage < launches.size; ++stage) {
       const Call& call = calls_[stage];
       launches.at[stage] = {
           call.domain, call.rank, 0, {arguments.at + model_.stages.at[stage].first_argument, call.arguments.size()}};
-      faults.emplace_back(call, launches.at[stage]);
     }
+    FaultScope faults(calls_, launches.at);
 
     List<Placement> sides[2];
     for (int field = 0, changing = 0; field < model_.fields.size; ++field) {
@@ -91,8 +93,7 @@ class Tiling {
     } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the caller goes on with a smaller plan.
     }
     for (SecondBuffer& buffer : buffers) buffer.finish();
-    for (int round = 0; round < launches.size; ++round)  // A fault reaches later steps' stages too.
-      for (const FaultScope& scope : faults) scope.close(false);
+    if (done > 0) faults.close(false);
     return done;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <streamlib/core/overlap.hpp>
 #include <streamlib/host/activity.hpp>
+#include <streamlib/host/lease.hpp>
 
 namespace streamlib::detail {
 
@@ -10,6 +10,7 @@ inline void note_write(const Region& region) { region.storage->twin_matches = fa
 /// Runs `work`, which writes every element of `to`, from `from` if there is one.
 STREAMLIB_OUTLINED inline void overwrite(const Region& to, const Region* from, FunctionRef<void()> work) {
   Backend &target = to.backend(), &source = from != nullptr ? from->backend() : target;
+  const Lease lease{{to.storage.get(), false}, {from != nullptr ? from->storage.get() : nullptr, false}};
   note_write(to);
   perform(target.is_host ? source : target, work, [&]() -> Activity {
     const char* pattern = from == nullptr      ? "fill $0 on $2"
@@ -17,9 +18,8 @@ STREAMLIB_OUTLINED inline void overwrite(const Region& to, const Region* from, F
                                                : "transfer $0 from $1 to $2";
     return {Text(pattern, {to.shape(), source.name, target.name}), to.size() * to.element_size, {to.storage.get()}};
   });
-  const bool is_whole =
-      to.size() == to.storage->count || std::cmp_equal(to.size() * to.element_size, to.storage->memory.bytes());
-  if (is_whole && (from == nullptr || from->storage != to.storage)) fault_log().note_replacement(to.storage->watches);
+  if (to.is_whole() && (from == nullptr || from->storage != to.storage))
+    fault_log().note_replacement(to.storage->watches);
   if (from != nullptr) fault_log().inherit(from->storage->watches, to.storage->watches);
 }
 
@@ -56,6 +56,7 @@ STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to)
   if (to.size() == 0) return;
   if (from.resampling != nullptr) return copy_region(materialized(from), to);
   Backend &source = from.backend(), &target = to.backend();
+  const Lease lease{{from.storage.get(), false}, {to.storage.get(), false}};
   const Placement in = from.placement(), out = to.placement();
   const int size = to.element_size;
   const auto through = [&](Backend& backend) {
@@ -71,7 +72,7 @@ STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to)
 
   if (&source == &target) {
     if (in == out) return;
-    if (overlap(in, size, out, size, source.is_host)) return through(source);
+    if (overlap(from, to)) return through(source);
     overwrite(to, &from, [&] { target.copy(in, out, size); });
   } else if (!in.is_dense() || !out.is_dense()) {
     through(in.is_dense() ? target : source);
@@ -91,13 +92,16 @@ STREAMLIB_OUTLINED inline Region host_region(const void* elements, std::size_t c
   return Region::borrow(elements, like.extents, dense_strides(like.extents), like.rank, like.element_size);
 }
 
-/// The address of an element that can simply be read, or null.
-inline const std::byte* element_at_hand(const Region& region, const Axes& index) {
-  const Storage& storage = *region.storage;
+/// Reads an element if that takes no more than a load, and returns whether it did.
+template <std::size_t size>
+bool read_at_hand(const Region& region, const Axes& index, std::array<std::byte, size>& to) {
+  Storage& storage = *region.storage;
   if (!storage.backend.is_host || storage.watches.has_any || region.resampling != nullptr || logs_activity())
-    return nullptr;
-  return static_cast<std::byte*>(storage.memory.handle()) +
-         (region.start + dot(index, region.strides)) * region.element_size;
+    return false;
+  const std::shared_lock lock(storage.users);
+  std::memcpy(
+      &to, static_cast<std::byte*>(storage.memory.handle()) + (region.start + dot(index, region.strides)) * size, size);
+  return true;
 }
 
 STREAMLIB_OUTLINED inline void read_element(const Region& region, const Box& one, void* to) {

@@ -32,6 +32,18 @@ constexpr void require_range_of() {
                 "streamlib: the range has another element type than the stream. Element types match exactly");
 }
 
+/// What `at` gives. A struct is const, or assigning to it would compile and do nothing. Compilers show this name then.
+template <class T>
+using CopyOfElement_ChangeItWith_set = std::conditional_t<std::is_class_v<T>, const T, T>;
+
+/// The box of one element, which must exist.
+inline Box checked_element(const Axes& index, const Axes& extents, int rank) {
+  for (int axis = first_axis(rank); axis < max_rank; ++axis)
+    if (index[axis] < 0 || index[axis] >= extents[axis])
+      fail("index ($0) is outside the shape $1", {describe(index, rank, ", "), describe_shape(extents, rank)});
+  return Box::at(index);
+}
+
 /// What streams and views share: all that only reads.
 template <class T, int Dim>
 class Elements {
@@ -51,15 +63,10 @@ class Elements {
   /// One element. It waits for the device, so read many with `to_vector` or `copy_to`.
   template <std::integral... Indices>
     requires(sizeof...(Indices) == Dim)
-  T at(Indices... indices) const {
-    const Box one = Box::at(to_axes(0, indices...));
-    if (!region_.box().contains(one))
-      fail("index ($0) is outside the shape $1", {describe(one.begin, Dim, ", "), region_.shape()});
+  CopyOfElement_ChangeItWith_set<T> at(Indices... indices) const {
+    const Box one = checked_element(to_axes(0, indices...), region_.extents, Dim);
     std::array<std::byte, sizeof(T)> bytes{};
-    if (const std::byte* element = element_at_hand(region_, one.begin))
-      std::memcpy(bytes.data(), element, sizeof(T));
-    else
-      read_element(region_, one, bytes.data());
+    if (!read_at_hand(region_, one.begin, bytes)) read_element(region_, one, bytes.data());
     return __builtin_bit_cast(T, bytes);
   }
 
@@ -72,14 +79,14 @@ class Elements {
       T* const elements = std::ranges::data(range);
       copy_region(region_, host_region(elements, count, region_));
     } else {
-      const auto elements = std::make_unique<T[]>(count);
+      const auto elements = host_array<T>(count);
       copy_to(std::span(elements.get(), count));
       std::copy_n(elements.get(), count, std::ranges::begin(range));
     }
   }
 
   std::vector<T> to_vector() const {
-    std::vector<T> elements(size());
+    std::vector<T> elements = with_host_room<T>(size(), [&] { return std::vector<T>(size()); });
     copy_to(elements);
     return elements;
   }
@@ -158,6 +165,12 @@ class View : public detail::Elements<std::remove_const_t<T>, Dim> {
     detail::fill_region(this->region_, &element);
   }
 
+  /// Changes one element: `set(i, value)`, or `set({y, x}, value)`.
+  template <class U = Element>
+  void set(detail::PerAxis<Dim> index, const U& value) const {
+    view(DomainOfExecution<Dim>(detail::checked_element(index.values, this->region_.extents, Dim))).fill(value);
+  }
+
   /// Takes the elements, in C order, from a range of the same size. The range is free again on return.
   template <detail::Range R = std::initializer_list<Element>>
   void copy_from(const R& range) const {
@@ -167,7 +180,7 @@ class View : public detail::Elements<std::remove_const_t<T>, Dim> {
     if constexpr (detail::ContiguousRange<const R>) {
       detail::copy_region(detail::host_region(std::ranges::data(range), count, this->region_), this->region_);
     } else {
-      const auto elements = std::make_unique<Element[]>(count);
+      const auto elements = detail::host_array<Element>(count);
       std::copy_n(std::ranges::begin(range), count, elements.get());
       copy_from(std::span(elements.get(), count));
     }

@@ -64,6 +64,8 @@ STREAMLIB_COLD inline void check_distribution(const DistributedCall& call, const
       continue;
     }
     const Slab& slab = call.slabs[i];
+    if (slab.region.storage != nullptr && slab.region.storage->is_discarded)
+      refuse("was replaced after bind(). Bind it again");
     if (parameter.role == Role::value || parameter.role == Role::reduction)
       refuse("is one value, so it cannot be a DistributedStream. Give each rank a Stream of one element");
     if (!is_local(whole.program(), parameter))
@@ -105,6 +107,23 @@ inline Halo halo_of(std::span<const DistributedCall> calls) {
   return total;
 }
 
+/// The bits of the numbers that a kernel takes from a value, which leaves out a struct's padding.
+STREAMLIB_COLD inline Text bits_of_value(const Call& call, int i) {
+  std::string bytes = call.arguments[i].bytes;
+  if (const Region& region = call.arguments[i].region; call.arguments[i].is_stream) {
+    bytes.resize(region.element_size);
+    read_element(region, region.box(), bytes.data());
+  }
+  Text text;
+  for (const Node& node : call.program()) {
+    if (node.op != Op::value || node.argument != i) continue;
+    std::int64_t bits = 0;
+    std::memcpy(&bits, &bytes[node.field], size_of(node.type));
+    text.item(" ", "$0", {bits});
+  }
+  return text;
+}
+
 /// All that the ranks must agree on. That includes the numbers if `has_halo`, since ranks then compute the same rows.
 STREAMLIB_COLD inline Text intent_of(const DistributedCall& call, bool has_halo) {
   const Call& whole = call.whole;
@@ -114,12 +133,10 @@ STREAMLIB_COLD inline Text intent_of(const DistributedCall& call, bool has_halo)
     const Parameter& parameter = whole.parameter(i);
     if (call.is_split(i)) {
       arguments.item(", ", "$0", {call.slabs[i].name()});
+    } else if (has_halo && parameter.role == Role::value) {
+      arguments.item(", ", "a value with the bits $0", {bits_of_value(whole, i)});
     } else if (argument.is_stream) {
       arguments.item(", ", "a plain stream ($0)", {argument.region.shape()});
-    } else if (has_halo && parameter.role == Role::value && parameter.scalar != Type::none) {
-      std::int64_t bits = 0;
-      std::memcpy(&bits, argument.bytes.data(), argument.bytes.size());
-      arguments.item(", ", "a value with the bits $0", {bits});
     } else {
       arguments.item(", ", "a value");
     }

@@ -94,4 +94,5 @@ struct streamlib::detail::Compiled<streamlib::detail::mpi::WithRowNumbers<Source
   static constexpr Program program = rewritten.view();
 
   static constexpr bool check() { return true; }
+  static void audit(Site site) { Original::audit(site); }
 };

@@ -6,6 +6,7 @@
 #endif
 #include <mpi.h>
 
+#include <cstdlib>
 #include <exception>
 #include <memory>
 #include <string>
@@ -31,6 +32,17 @@ inline bool is_running() {
   return has_begun != 0 && has_ended == 0;
 }
 
+/// This process's number among all of the job's on its node, whatever communicators they are in. MPI tells that only if
+/// they all ask together, but launchers know it. Failing those, ranks usually fill one node after another.
+inline int rank_in_node() {
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK",
+                           "PALS_LOCAL_RANKID", "SLURM_LOCALID"})
+    if (const char* number = std::getenv(name)) return std::abs(std::atoi(number));
+  int rank = 0;
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  return rank;
+}
+
 /// A rank's first error. The rank goes on passing messages, so that none waits for it, until all agree to throw.
 struct Failure {
   std::string message;
@@ -50,7 +62,6 @@ class Group {
  public:
   int rank = 0;
   int size = 1;
-  int rank_in_node = 0;
   std::int64_t streams_made = 0;
 
   /// The communicator's one Group, which it keeps as an attribute.
@@ -82,11 +93,6 @@ class Group {
     require(MPI_Comm_dup(communicator, &communicator_), "MPI_Comm_dup");
     MPI_Comm_rank(communicator_, &rank);
     MPI_Comm_size(communicator_, &size);
-    MPI_Comm node = MPI_COMM_NULL;
-    require(MPI_Comm_split_type(communicator_, MPI_COMM_TYPE_SHARED, rank, MPI_INFO_NULL, &node),
-            "MPI_Comm_split_type");
-    MPI_Comm_rank(node, &rank_in_node);
-    MPI_Comm_free(&node);
   }
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;

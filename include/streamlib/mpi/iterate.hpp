@@ -34,14 +34,15 @@ inline const Slab& first_slab(std::span<const DistributedCall> calls) {
 }
 
 /// Checks the calls, and sees that all ranks make the same.
-inline Schedule agree_on_schedule(Steps steps, std::span<const DistributedCall> calls) {
+inline Schedule agree_on_schedule(Steps steps, std::span<DistributedCall> calls) {
   const Slab& first = first_slab(calls);
   Failure failure;
   for (const DistributedCall& call : calls)
     if (failure.message.empty()) failure = call.failure;
   Text launches;
   failure.attempt([&] {
-    for (const DistributedCall& call : calls) {
+    for (DistributedCall& call : calls) {
+      follow_streams(call.whole);
       check_steps(steps, {&call.whole, 1});
       check_distribution(call, first);
       launches.item(", then ", "$0", {intent_of(call, halo_of(calls).width > 0)});
@@ -57,6 +58,15 @@ inline Schedule agree_on_schedule(Steps steps, std::span<const DistributedCall> 
   return {tiled, least(tiled, steps_per_exchange(first.rows(0).count(), reach, first.region.rank))};
 }
 
+/// Once steps have begun, a failure on any rank spoils the outputs on all.
+inline void agree_on_outputs(const Group& group, const Failure& failure, std::span<const DistributedCall> calls) try {
+  group.agree(failure);
+} catch (const Error& error) {
+  for (const DistributedCall& call : calls)
+    for (Storage* output : activity_of({&call.whole, 1}).outputs) fault_log().spoil(output->watches, error.what());
+  throw;
+}
+
 inline void run_tiles(Steps steps, std::int64_t depth, std::span<const DistributedCall> calls) {
   const Group& group = *first_slab(calls).group;
   std::optional<Round> round;
@@ -65,7 +75,7 @@ inline void run_tiles(Steps steps, std::int64_t depth, std::span<const Distribut
   for (std::int64_t done = 0; done < steps.count; done += depth) {
     round->run({steps.first + done, least(depth, steps.count - done)}, done == 0, failure);
     // The first tile allocates and builds. Those after it wait only for their neighbours.
-    if (done == 0 || done + depth >= steps.count) group.agree(failure);
+    if (done == 0 || done + depth >= steps.count) agree_on_outputs(group, failure, calls);
   }
 }
 
@@ -83,20 +93,20 @@ inline void run_launches(Steps steps, std::span<const DistributedCall> calls) {
         rounds[i]->run({step, 1}, true, failure);
       else
         failure.attempt([&] { launch(calls[i].whole, static_cast<int>(step)); });
-      group.agree(failure);
+      agree_on_outputs(group, failure, calls);
       if (rounds[i]) rounds[i]->deliver_reductions(failure);
     }
   }
   if (calls.back().whole.program().has(Role::reduction)) group.agree(failure);
 }
 
-STREAMLIB_OUTLINED inline void run_on_ranks(Steps steps, std::span<const DistributedCall> calls) {
+STREAMLIB_OUTLINED inline void run_on_ranks(Steps steps, std::span<DistributedCall> calls) {
   const auto [tiled, depth] = agree_on_schedule(steps, calls);
   if (tiled > 0) run_tiles({steps.first, tiled}, depth, calls);
   if (tiled < steps.count) run_launches({steps.first + tiled, steps.count - tiled}, calls);
 }
 
-STREAMLIB_COLD inline std::string explain_on_ranks(Steps steps, std::span<const DistributedCall> calls) {
+STREAMLIB_COLD inline std::string explain_on_ranks(Steps steps, std::span<DistributedCall> calls) {
   const auto [tiled, depth] = agree_on_schedule(steps, calls);
   const std::int64_t reach = halo_of(calls).width;
   if (const char* obstacle = obstacle_to_tiles(calls))
@@ -116,7 +126,7 @@ concept Stages = ((std::same_as<B, Bound> || std::same_as<B, DistributedBound>) 
 
 namespace detail {
 
-inline void launch(const DistributedCall& call) { mpi::run_on_ranks(1, {&call, 1}); }
+inline void launch(DistributedCall&& call) { mpi::run_on_ranks(1, {&call, 1}); }
 
 }  // namespace detail
 
@@ -124,7 +134,7 @@ inline void launch(const DistributedCall& call) { mpi::run_on_ranks(1, {&call, 1
 template <class... B>
   requires detail::mpi::Stages<B...>
 void iterate(Steps steps, B... stages) {
-  const detail::DistributedCall calls[]{detail::mpi::as_distributed(std::move(stages))...};
+  detail::DistributedCall calls[]{detail::mpi::as_distributed(std::move(stages))...};
   detail::mpi::run_on_ranks(steps, calls);
 }
 
@@ -132,7 +142,7 @@ void iterate(Steps steps, B... stages) {
 template <class... B>
   requires detail::mpi::Stages<B...>
 std::string explain(Steps steps, B... stages) {
-  const detail::DistributedCall calls[]{detail::mpi::as_distributed(std::move(stages))...};
+  detail::DistributedCall calls[]{detail::mpi::as_distributed(std::move(stages))...};
   return detail::mpi::explain_on_ranks(steps, calls);
 }
 

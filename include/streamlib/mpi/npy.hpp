@@ -2,36 +2,50 @@
 
 #include <optional>
 
+#include <fcntl.h>
+
 #include <streamlib/mpi/stream.hpp>
 #include <streamlib/npy.hpp>
 
 namespace streamlib {
 namespace detail::mpi {
 
-/// Opens a file on every rank, runs an action that involves no other rank, and closes it. If one throws, all do.
-/// The caller has seen that every rank can reach the file, since MPI may hang if only some can.
-inline void with_file(const Group& group, const std::filesystem::path& path, int mode,
-                      FunctionRef<void(MPI_File)> action) {
-  MPI_File file = MPI_FILE_NULL;
-  const int opened = MPI_File_open(group.communicator(), path.c_str(), mode, MPI_INFO_NULL, &file);
-  group.together([&] { require(opened, "MPI_File_open"); });
-  Failure failure;
-  failure.attempt([&] { action(file); });
-  const int closed = MPI_File_close(&file);
-  failure.attempt([&] { require(closed, "MPI_File_close"); });
-  group.agree(failure);
-}
+/// A file that this rank writes a part of. MPI-IO locks it where a network's file system needs that.
+class SharedFile {
+ public:
+  explicit SharedFile(const std::filesystem::path& path) {
+    std::string name = path.string();
+#ifdef __linux__
+    // ROMIO takes what stands before a colon for the name of a file system. A temporary file's own name has none.
+    if (name.find(':') != std::string::npos && (folder_ = open(path.parent_path().c_str(), O_PATH | O_CLOEXEC)) >= 0)
+      name = Text("/proc/self/fd/$0/$1", {folder_, path.filename().string()}).string();
+#endif
+    status_ = MPI_File_open(MPI_COMM_SELF, name.c_str(), MPI_MODE_WRONLY, MPI_INFO_NULL, &file_);
+  }
+  SharedFile(const SharedFile&) = delete;
+  SharedFile& operator=(const SharedFile&) = delete;
+  ~SharedFile() {
+    if (file_ != MPI_FILE_NULL) MPI_File_close(&file_);
+    if (folder_ >= 0) ::close(folder_);
+  }
 
-inline void transfer(MPI_File file, bool is_write, std::int64_t offset, void* bytes, std::int64_t count) {
-  MPI_Status status;
-  const int wanted = static_cast<int>(count);
-  if (is_write)
-    require(MPI_File_write_at(file, offset, bytes, wanted, MPI_BYTE, &status), "MPI_File_write_at");
-  else
-    require(MPI_File_read_at(file, offset, bytes, wanted, MPI_BYTE, &status), "MPI_File_read_at");
-  int done = 0;
-  MPI_Get_count(&status, MPI_BYTE, &done);
-  if (done != wanted) fail("only $0 of $1 bytes could be $2", {done, wanted, is_write ? "written" : "read"});
+  void write(std::int64_t offset, const void* bytes, std::int64_t count) {
+    require(status_, "MPI_File_open");
+    MPI_Status status;
+    require(MPI_File_write_at(file_, offset, bytes, static_cast<int>(count), MPI_BYTE, &status), "MPI_File_write_at");
+    int done = 0;
+    MPI_Get_count(&status, MPI_BYTE, &done);
+    if (done != count) fail("only $0 of $1 bytes could be written", {done, count});
+  }
+  void close() { require(status_ == MPI_SUCCESS ? MPI_File_close(&file_) : status_, "closing the file"); }
+
+ private:
+  MPI_File file_ = MPI_FILE_NULL;
+  int folder_ = -1, status_;
+};
+
+inline void read_at(std::ifstream& file, std::int64_t offset, void* bytes, std::int64_t count) {
+  if (!file.seekg(offset).read(static_cast<char*>(bytes), count)) fail("its elements cannot be read");
 }
 
 STREAMLIB_COLD inline void save(const std::filesystem::path& path, const Slab& slab, const std::string& preamble) {
@@ -49,15 +63,14 @@ STREAMLIB_COLD inline void save(const std::filesystem::path& path, const Slab& s
     group.together([&] {
       if (!std::fstream(temporary, std::ios::in | std::ios::out))
         fail("$0. All ranks must share the folder", {std::generic_category().message(errno)});
-    });
-    with_file(group, temporary, MPI_MODE_WRONLY, [&](MPI_File file) {
+      SharedFile file(temporary);
       const Region buffer = slab.block_buffer();
       const std::int64_t size = buffer.element_size, first = slab.rows().begin * slab.row_size();
       slab.for_each_block(group.rank, [&](Rows block) {
         copy_region(slab.block(block), rows_of(buffer, {0, block.count()}));
-        transfer(file, true, std::ssize(preamble) + (first + block.begin) * size, address_of(buffer),
-                 block.count() * size);
+        file.write(std::ssize(preamble) + (first + block.begin) * size, address_of(buffer), block.count() * size);
       });
+      file.close();
     });
   } catch (const Error& error) {
     fail("cannot save $0: $1", {path.string(), error.what()});
@@ -65,20 +78,20 @@ STREAMLIB_COLD inline void save(const std::filesystem::path& path, const Slab& s
   group.together([&] { replacement ? replacement->commit() : void(); });
 }
 
-inline void read_in_c_order(MPI_File file, const npy::Header& header, const Slab& slab) {
+inline void read_in_c_order(std::ifstream& file, const npy::Header& header, const Slab& slab) {
   const Region buffer = slab.block_buffer();
   const std::int64_t items = buffer.element_size / header.in_memory.size, size = items * header.in_file.size;
   std::vector<char> foreign(header.is_native() ? 0 : buffer.size() * size);
   slab.for_each_block(slab.group->rank, [&](Rows block) {
-    transfer(file, false, header.data_offset + (slab.rows().begin * slab.row_size() + block.begin) * size,
-             foreign.empty() ? address_of(buffer) : foreign.data(), block.count() * size);
+    read_at(file, header.data_offset + (slab.rows().begin * slab.row_size() + block.begin) * size,
+            foreign.empty() ? address_of(buffer) : foreign.data(), block.count() * size);
     if (!foreign.empty()) header.decode(foreign.data(), {block.count() * items}, address_of(buffer));
     copy_region(rows_of(buffer, {0, block.count()}), slab.block(block));
   });
 }
 
 /// The slowest axis is the file's fastest, so some rows are a short run in each of its columns.
-inline void read_in_fortran_order(MPI_File file, const npy::Header& header, const Slab& slab) {
+inline void read_in_fortran_order(std::ifstream& file, const npy::Header& header, const Slab& slab) {
   const Rows own = slab.rows();
   const std::int64_t size = header.in_file.size, batch = most(1, slab.block_size() / slab.row_size());
   const std::int64_t columns = npy::Header::item_count(header.shape) / slab.row_count();
@@ -87,7 +100,7 @@ inline void read_in_fortran_order(MPI_File file, const npy::Header& header, cons
     const std::int64_t run = rows.count() * size;
     std::vector<char> items(columns * run);
     for (std::int64_t column = 0; column < columns; ++column)
-      transfer(file, false, header.data_offset + (column * slab.row_count() + first) * size, &items[column * run], run);
+      read_at(file, header.data_offset + (column * slab.row_count() + first) * size, &items[column * run], run);
     const Region target = slab.own(rows);
     const Region decoded = Region::allocate(host_backend(), target.extents, target.rank, target.element_size);
     npy::Shape shape = header.shape;
@@ -115,14 +128,14 @@ DistributedStream<T, Dim> load_npy(MPI_Comm communicator, const std::filesystem:
   const auto group = Group::of(communicator);
   std::optional<npy::Header> header;
   Slab slab;
+  std::ifstream file;
   group->begin([&] {
-    std::ifstream file;
     header = npy::open<T>(path, Dim, file);
-    slab = Slab::allocate(group, header->extents, Dim, sizeof(T), device ? *device : device_for(*group));
+    slab = Slab::allocate(group, header->extents, Dim, sizeof(T), device ? *device : device_of_rank());
     return Text("load $0 ($1)", {path.string(), describe_shape(slab.extents, Dim)});
   });
   try {
-    with_file(*group, path, MPI_MODE_RDONLY, [&](MPI_File file) {
+    group->together([&] {
       if (slab.region.size() != 0)
         (header->is_fortran_order ? read_in_fortran_order : read_in_c_order)(file, *header, slab);
     });

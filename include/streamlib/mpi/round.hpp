@@ -85,6 +85,7 @@ class Round {
   };
 
   static void fold(const Call& call, int argument, std::string& total, const char* more) {
+    const DefaultFloatModes modes;
     for (const cpu::Accumulator& leaf : call.code->cpu.accumulators) {
       if (leaf.argument != argument) continue;
       std::uint64_t a = 0, b = 0;

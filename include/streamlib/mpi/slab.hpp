@@ -16,13 +16,13 @@ inline void* address_of(const Region& region) {
 }
 
 /// The ranks of a node take turns among the devices of the default one's model, which leaves out an integrated GPU.
-inline Device device_for(const Group& group) {
+/// One that has set its default keeps that.
+inline Device device_of_rank() {
   const Device first = default_device();
-  if (first == Device::cpu()) return first;
+  if (first == Device::cpu() || process().chosen_default != nullptr) return first;
   std::vector<Device> alike = Device::all();
-  if (std::ranges::find(alike, first) == alike.end()) return first;  // The caller's own queue.
   std::erase_if(alike, [&](const Device& device) { return device.name() != first.name(); });
-  return alike[group.rank_in_node % alike.size()];
+  return alike[rank_in_node() % alike.size()];
 }
 
 /// A rank's part of a distributed stream, with the element type erased. It holds no halo.
@@ -98,6 +98,7 @@ STREAMLIB_OUTLINED inline void move_slabs(const Slab& slab, bool is_to_root, int
     });
   }
   group.agree(failure);
+  if (!is_to_root && slab.region.storage != nullptr) fault_log().note_replacement(slab.region.storage->watches);
 }
 
 }  // namespace streamlib::detail::mpi

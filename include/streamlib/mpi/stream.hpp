@@ -27,7 +27,7 @@ class DistributedStream {
     group->begin([&] {
       const auto [extents, backend] = detail::Shape(Dim, shape...);
       slab_ = Slab::allocate(group, extents, Dim, sizeof(T),
-                             backend != nullptr ? Device(*backend) : detail::mpi::device_for(*group));
+                             backend != nullptr ? Device(*backend) : detail::mpi::device_of_rank());
       const std::array<std::byte, sizeof(T)> zero{};
       fill_region(slab_.region, &zero);
       return Text("make a stream of $0 elements of $1 bytes", {describe_shape(extents, Dim), sizeof(T)});
@@ -48,6 +48,7 @@ class DistributedStream {
   DistributedStream& operator=(DistributedStream&& other) noexcept {
     DistributedStream taken(std::move(other));
     std::swap(slab_, taken.slab_);
+    if (taken.slab_.region.storage != nullptr) taken.slab_.region.storage->is_discarded = true;
     return *this;
   }
   ~DistributedStream() = default;
@@ -68,6 +69,18 @@ class DistributedStream {
     slab_.group->together([&] { local().fill(value); });
   }
 
+  template <class U = T>
+  void set(detail::PerAxis<Dim> index, const U& value) {
+    using namespace detail;
+    slab_.group->begin([&] {
+      checked_element(index.values, slab_.extents, Dim);
+      return Text("set ($0) of $1", {describe(index.values, Dim, ", "), slab_.name()});
+    });
+    const bool is_own = slab_.box().contains(Box::at(index.values));
+    index.values[first_axis(Dim)] -= slab_.rows().begin;
+    slab_.group->together([&] { is_own ? local().set(index, value) : void(); });
+  }
+
   DistributedStream clone() const {
     Slab copy = slab_;
     slab_.group->begin(
@@ -78,19 +91,16 @@ class DistributedStream {
   /// One element, on every rank.
   template <std::integral... Indices>
     requires(sizeof...(Indices) == Dim)
-  T at(Indices... indices) const {
+  detail::CopyOfElement_ChangeItWith_set<T> at(Indices... indices) const {
     using namespace detail;
     std::array<std::byte, sizeof(T)> bytes{};
     int owner = 0;
     slab_.group->begin([&] {
-      const Box one = Box::at(to_axes(0, indices...));
-      const Text index = describe(one.begin, Dim, ", ");
-      if (!domain().box().contains(one))
-        fail("index ($0) is outside the shape $1", {index, describe_shape(slab_.extents, Dim)});
+      const Box one = checked_element(to_axes(0, indices...), slab_.extents, Dim);
       const auto row = detail::mpi::Rows::of(one, Dim);
       while (slab_.rows(owner).end < row.end) ++owner;
       if (owner == slab_.group->rank) read_element(slab_.own(row), detail::mpi::Rows{0, 1}.in(one, Dim), bytes.data());
-      return Text("read ($0) of $1", {index, slab_.name()});
+      return Text("read ($0) of $1", {describe(one.begin, Dim, ", "), slab_.name()});
     });
     slab_.group->broadcast(owner, bytes.data(), bytes.size());
     return __builtin_bit_cast(T, bytes);
@@ -111,7 +121,8 @@ class DistributedStream {
     static_assert(!std::is_same_v<T, bool>, "streamlib: a std::vector<bool> holds bits. Pass a std::span<bool>");
     std::vector<T> elements;
     detail::mpi::Failure failure;
-    failure.attempt([&] { elements.resize(slab_.group->rank == root ? size() : 0); });
+    const std::int64_t count = slab_.group->rank == root ? size() : 0;
+    failure.attempt([&] { detail::with_host_room<T>(count, [&] { elements.resize(count); }); });
     detail::mpi::move_slabs(slab_, true, root, elements.data(), elements.size(), failure);
     return elements;
   }

@@ -3,7 +3,7 @@
 #include <array>
 #include <initializer_list>
 
-#include <streamlib/trace/operators.hpp>
+#include <streamlib/trace/subscript.hpp>
 
 namespace streamlib {
 namespace detail {
@@ -35,15 +35,17 @@ constexpr Val<T> entry_at(const Vec<Val<T>, N>& entries, const Int& index) {
 /// that a write to one field, which would be lost, does not compile.
 template <class T, int N>
 struct Entry : Val<T> {
-  constexpr Entry(Vec<Val<T>, N>& entries, const Int& index)
-      : Val<T>(entry_at(entries, index)), entries_(&entries), index_(index) {}
+  constexpr Entry(Vec<Val<T>, N>& entries, const Int& index, const SubscriptOrder& order)
+      : Val<T>(entry_at(entries, index)), entries_(&entries), index_(index), order_(order) {}
   constexpr Entry(const Entry&) = default;
 
   // A variable stands for `auto copy = array[i]`, and leaves the array alone.
   constexpr Entry& operator=(const Val<T>& to) & { return static_cast<Val<T>&>(*this) = to, *this; }
   constexpr Entry& operator=(const Entry& to) & { return *this = static_cast<const Val<T>&>(to); }
 
-  constexpr const Val<T> operator=(Val<T> to) const&& {
+  constexpr const Val<T> operator=(RightSide<Val<T>> right) const&& {
+    order_.check(right);
+    const Val<T> to = right;
     for (int i = 0; i < N; ++i) (*entries_)[i] = select(index_ == i, to, (*entries_)[i]);
     return to;
   }
@@ -61,6 +63,46 @@ struct Entry : Val<T> {
  private:
   Vec<Val<T>, N>* entries_;
   Int index_;
+  SubscriptOrder order_;
+};
+
+/// A traced index on its way into an array. It holds the Entry, and ends with its statement: a reference that lasted
+/// longer would miss later writes to the array.
+template <class T, int N>
+class Subscript {
+ public:
+  template <class I>
+    requires TracedScalar<std::remove_cvref_t<I>>
+  constexpr Subscript(I&& index) {
+    order_.see(std::forward<I>(index));
+    index_ = checked_index(index, N);
+  }
+  Subscript(const Subscript&) = delete;
+  Subscript& operator=(const Subscript&) = delete;
+  constexpr ~Subscript() {
+    if (held_ == nullptr || index_.value.tracer == nullptr) {
+      delete held_;
+      return;
+    }
+    const Value stale = index_.value.tracer->retire(held_);
+    for_each_value(held_->entry, [&](int, Value& leaf) { leaf = stale; });
+  }
+
+  constexpr const Int& index() const { return index_; }
+  constexpr const Entry<T, N>& entry_of(Vec<Val<T>, N>& entries) {
+    held_ = new Held{{destroy}, {entries, index_, order_}};  // streamlib: for `auto& x = a[i]`, write `auto x = a[i]`
+    return held_->entry;
+  }
+
+ private:
+  struct Held : Retired {
+    Entry<T, N> entry;
+  };
+  static constexpr void destroy(Retired* held) { delete static_cast<Held*>(held); }
+
+  Int index_;
+  SubscriptOrder order_;
+  Held* held_ = nullptr;
 };
 
 /// What `Val<T[N]>`, `Val<std::array<T, N>>` and `Val<Vec<T, N>>` share.
@@ -97,14 +139,8 @@ struct TracedArray : Vec<Val<T>, N> {
   constexpr const Val<T>& operator[](I i) const {
     return Entries::operator[](static_cast<int>(i));
   }
-  template <TracedScalar I>
-  constexpr const Entry<T, N> operator[](const I& index) {
-    return {*this, checked_index(index, N)};
-  }
-  template <TracedScalar I>
-  constexpr const Val<T> operator[](const I& index) const {
-    return entry_at<T, N>(*this, checked_index(index, N));
-  }
+  constexpr const Entry<T, N>&& operator[](Subscript<T, N>&& at) { return std::move(at.entry_of(*this)); }
+  constexpr const Val<T> operator[](Subscript<T, N>&& at) const { return entry_at<T, N>(*this, at.index()); }
 };
 
 }  // namespace detail

@@ -27,6 +27,9 @@ struct Binding<InOut<T>, A> {
   constexpr ~Binding() { variable = copy; }
 };
 
+template <class P, class A>
+inline constexpr bool works_on_copy = requires(Binding<P, A> binding) { binding.copy; };
+
 template <class T, std::derived_from<Val<T>> A>
   requires(!std::is_const_v<A>)
 struct Binding<Out<T>, A> {
@@ -47,9 +50,29 @@ struct Binding<Out<T>, A> {
   }
 };
 
+/// The Binding of an InOut works on a copy, which another reference to the same variable would not see.
+template <class... P, class... A>
+constexpr void require_unaliased(const A&... arguments) {
+  List<const Value*> copied, referred;
+  const auto note = [&]<class Parameter, class Argument>(std::type_identity<Parameter>, const Argument& argument) {
+    if constexpr (Traced<Argument> && (std::is_reference_v<Parameter> || IsOut<Parameter>))
+      for_each_value(argument, [&](int, const Value& leaf) {
+        referred.push(&leaf);
+        if (works_on_copy<Parameter, Argument>) copied.push(&leaf);
+      });
+  };
+  (note(std::type_identity<P>{}, arguments), ...);
+  for (const Value* copy : copied) {
+    int references = 0;
+    for (const Value* other : referred) references += other == copy ? 1 : 0;
+    if (references > 1) this_passes_one_variable_as_an_InOut_and_by_another_reference_so_pass_a_copy();
+  }
+}
+
 template <class F, class R, class C, class... P, class... A>
   requires(sizeof...(P) == sizeof...(A))
 constexpr R call_with_parameters(const F& f, R (C::*)(P...) const, [[maybe_unused]] Tracer* tracer, A&... arguments) {
+  if constexpr ((works_on_copy<P, A> || ...)) require_unaliased<P...>(arguments...);
   return f(Binding<P, A>(tracer, arguments).object...);
 }
 

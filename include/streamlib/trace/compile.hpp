@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include <streamlib/core/float_modes.hpp>
 #include <streamlib/ir/verify.hpp>
 #include <streamlib/passes/passes.hpp>
 #include <streamlib/trace/signature.hpp>
@@ -79,11 +80,12 @@ struct Compiled {
   struct Tracing {
     StoredProgram<max_nodes, argument_count, max_pool_size> program;
     Mistake mistake;
+    bool needs_audit;
   };
   static constexpr Tracing trace(bool is_strict) {
     Tracer tracer(STREAMLIB_MAX_PATHS, is_strict);
     const Draft draft = trace_kernel(Source::body, tracer);
-    return {decltype(Tracing::program)(view(draft)), tracer.mistake()};
+    return {decltype(Tracing::program)(view(draft)), tracer.mistake(), tracer.needs_audit};
   }
   static constexpr Tracing traced = trace(false);
   static constexpr Mistake mistake = traced.mistake != Mistake::none                  ? traced.mistake
@@ -99,6 +101,23 @@ struct Compiled {
                          traced.program.pool_size>(view(draft));
   }();
   static constexpr Program program = optimized.view();
+
+  /// Throws if a loop body or a function changes its caller's variables unseen. Call it before each launch.
+  static void audit([[maybe_unused]] Site site) {
+    if constexpr (traced.needs_audit) {
+      static const bool is_sound = [] {
+        Audit audit;
+        Tracer tracer(4 * STREAMLIB_MAX_PATHS, false, &audit);
+        const DefaultFloatModes modes;
+        audit.begin([&] { trace_kernel(Source::body, tracer); });
+        return tracer.mistake() != Mistake::escaped_value;
+      }();
+      if (!is_sound)
+        fail(site,
+             "a loop body or a function changes a variable of its caller through `this` or a pointer. Pass what a loop "
+             "changes as its trailing arguments, and what a function changes as reference parameters");
+    }
+  }
 
   /// The first error is a sentence, and the second shows the user's line.
   static constexpr bool check() {

@@ -73,10 +73,12 @@ constexpr auto call_as_body(const F& f, A&&... arguments) {
     else
       result = call_bound(f, tracer, static_cast<Passed<A>>(arguments)...);
   };
-  if (tracer == nullptr)
+  if (tracer == nullptr) {
     run();
-  else
+  } else {
+    tracer->needs_audit |= (may_hold_pointer<F> || ... || may_hold_pointer<std::remove_cvref_t<A>>);
     tracer->nested(State(result, static_cast<Passed<A>>(arguments)...).values, run);
+  }
   if constexpr (!std::is_void_v<Returned>) return result;
 }
 

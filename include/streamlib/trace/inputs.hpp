@@ -8,11 +8,13 @@
 namespace streamlib {
 namespace detail {
 
+#pragma pack(push, 4)  // See may_hold_pointer.
 /// Which argument of the kernel being traced a parameter stands for.
 struct Port {
   Tracer* tracer = nullptr;
   int argument = 0;
 };
+#pragma pack(pop)
 
 /// Gives each leaf of a Val the result of an operation on that leaf of an argument.
 template <Traced V>
@@ -20,15 +22,6 @@ constexpr void load_leaves(V& val, Op op, Port port, const Value* indices = null
   for_each_value(val, [&](int offset, Value& leaf) {
     leaf = port.tracer->record({op, leaf.type, 0, port.argument, offset, 0}, indices, count);
   });
-}
-
-/// The indices of one access, all of one type: int, unless one of them needs more.
-template <int Dim, class... I>
-constexpr std::array<Value, Dim> index_values(const I&... indices) {
-  static_assert(sizeof...(I) == Dim, "streamlib: give one index for each dimension, as in g(y, x)");
-  static_assert((std::is_integral_v<PlainOf<I>> && ...), "streamlib: an index is an integer. Write Int(x)");
-  using Wide = std::conditional_t<std::is_same_v<Promoted<I...>, int>, std::int32_t, std::int64_t>;
-  return {value_as<Wide>(indices)...};
 }
 
 /// What Gather and Scatter share.
@@ -43,6 +36,34 @@ struct Indexed {
     requires(sizeof(I) >= 4)
   constexpr Val<I> extent(int axis) const {
     return Val<I>(port.tracer->record(instruction(Op::extent, type_of<I>, checked_axis(axis, Dim), port.argument)));
+  }
+
+ protected:
+  /// The indices of one access, all of one type: int, unless one of them needs more.
+  template <bool has_edges, class... I>
+  constexpr std::array<Value, Dim> index_values(const I&... indices) const {
+    static_assert(sizeof...(I) == Dim, "streamlib: give one index for each dimension, as in g(y, x)");
+    static_assert((std::is_integral_v<PlainOf<I>> && ...), "streamlib: an index is an integer. Write Int(x)");
+    using Wide = std::conditional_t<std::is_same_v<Promoted<I...>, int>, std::int32_t, std::int64_t>;
+    if constexpr (has_edges && ((type_of<PlainOf<I>> == Type::u32) || ...)) {
+      int axis = 0;
+      return {signed_index(indices, axis++).value...};
+    } else {
+      return {value_as<Wide>(indices)...};
+    }
+  }
+
+ private:
+  /// At 0, `i - 1u` wraps round to 2^32 - 1. It is meant as -1, unless the stream has an element there.
+  template <class I>
+  constexpr Long signed_index(const I& index, int axis) const {
+    const Long wide(value_as<std::int64_t>(index));
+    if constexpr (type_of<PlainOf<I>> == Type::u32) {
+      const Value value = value_as<std::uint32_t>(index);
+      if (value.tracer != nullptr ? value.tracer->may_be_negative(value) : Graph::is_small_negative(value.bits))
+        return select(wide < extent<std::int64_t>(axis), wide, Long(Int(value_as<int>(index))));
+    }
+    return wide;
   }
 };
 
@@ -106,7 +127,7 @@ template <class T, int Dim = 1, Edge... edges>
 struct Gather : detail::Indexed<Dim> {
   template <detail::Operand... I>
   constexpr const Val<T> operator()(const I&... indices) const {
-    const auto at = detail::index_values<Dim>(indices...);
+    const auto at = this->template index_values<((edges != Edge::fault) || ...)>(indices...);
     Val<T> element;
     detail::load_leaves(element, detail::Op::gather, this->port, at.data(), Dim);
     return element;

@@ -94,7 +94,7 @@ constexpr void trace_loop(Tracer& tracer, const State& own, const auto& test, co
 /// Runs a loop of literals for real until it ends, which returns null, or meets a tracer, which is returned.
 constexpr Tracer* run_until_traced(const State& state, const auto& test, const auto& body) {
   constexpr int max_rounds = 1024;
-  Probe probe;
+  Probe& probe = *new Probe;  // Bodies change it, so it must not lie among what an audit watches.
   bool goes_on = true;
   for (int round = 0; goes_on && probe.found == nullptr; ++round) {
     if (round > max_rounds) this_long_loop_uses_only_constants_so_pass_its_bound_as_a_kernel_parameter();
@@ -113,13 +113,19 @@ constexpr Tracer* run_until_traced(const State& state, const auto& test, const a
   }
   for (Value* value : state.values)
     if (value->probe == &probe) value->probe = probe.next == &probe ? nullptr : probe.next;
-  return goes_on ? probe.found : nullptr;
+  Tracer* const found = goes_on ? probe.found : nullptr;
+  delete &probe;
+  return found;
 }
 
+/// `Parts` are the user's own test and body.
+template <class... Parts>
 constexpr void loop(Tracer* tracer, const State& state, const auto& test, const auto& body) {
   if (tracer == nullptr) tracer = state.tracer();
   if (tracer == nullptr) tracer = run_until_traced(state, test, body);
-  if (tracer != nullptr) trace_loop(*tracer, state, test, body);
+  if (tracer == nullptr) return;
+  tracer->needs_audit |= (may_hold_pointer<Parts> || ...);
+  trace_loop(*tracer, state, test, body);
 }
 
 }  // namespace detail
@@ -130,7 +136,7 @@ constexpr void while_loop(const Test& test, const Body& body, State&... state) {
   detail::require_capture_by_value<Test>();
   detail::require_capture_by_value<Body>();
   detail::require_loop_state<State...>();
-  detail::loop(
+  detail::loop<Test, Body>(
       nullptr, detail::State(state...), [&] { return Bool(test(static_cast<const State&>(state)...)); },
       [&] { body(state...); });
 }
@@ -145,7 +151,7 @@ constexpr void for_range(const Begin& begin, const End& end, const Body& body, S
   Counter counter(begin);
   const Counter limit(end);
   if constexpr (std::is_void_v<decltype(body(Counter(counter), state...))>) {
-    detail::loop(
+    detail::loop<Body>(
         limit.value.tracer, detail::State(counter, state...), [&] { return counter < limit; },
         [&] {
           body(Counter(counter), state...);
@@ -153,7 +159,7 @@ constexpr void for_range(const Begin& begin, const End& end, const Body& body, S
         });
   } else {
     Bool goes_on = true;
-    detail::loop(
+    detail::loop<Body>(
         limit.value.tracer, detail::State(counter, goes_on, state...), [&] { return goes_on & (counter < limit); },
         [&] {
           goes_on = Bool(body(Counter(counter), state...));

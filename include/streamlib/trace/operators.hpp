@@ -90,6 +90,13 @@ constexpr Val<Result> record_or_fold(const Instruction& what, std::initializer_l
 template <class... A>
 concept IntegerOperands = Operands<A...> && (std::is_integral_v<PlainOf<A>> && ...);
 
+template <class A>
+constexpr Val<PlainOf<A>> before_increment(const A& variable) {
+  Val<PlainOf<A>> old = variable;
+  if constexpr (Traced<A>) old.value.incremented = &variable.value;
+  return old;
+}
+
 /// `&`, `|` and `^` keep two conditions a condition.
 template <class A, class B>
 using Bitwise =
@@ -102,7 +109,6 @@ using Bitwise =
     requires detail::Allowed<A, B>                                 \
   constexpr auto operator symbol(const A& a, const B& b) {         \
     using Common [[maybe_unused]] = detail::Promoted<A, B>;        \
-    using Left [[maybe_unused]] = detail::Promoted<A>;             \
     using Bits [[maybe_unused]] = detail::Bitwise<A, B>;           \
     return detail::apply<detail::Op::op, Type>(first, second);     \
   }
@@ -114,8 +120,6 @@ STREAMLIB_BINARY(%, IntegerOperands, remainder, Common, a, b)
 STREAMLIB_BINARY(&, IntegerOperands, bit_and, Bits, a, b)
 STREAMLIB_BINARY(|, IntegerOperands, bit_or, Bits, a, b)
 STREAMLIB_BINARY(^, IntegerOperands, bit_xor, Bits, a, b)
-STREAMLIB_BINARY(<<, IntegerOperands, shift_left, Left, a, b)
-STREAMLIB_BINARY(>>, IntegerOperands, shift_right, Left, a, b)
 STREAMLIB_BINARY(==, Operands, equal, Common, a, b)
 STREAMLIB_BINARY(!=, Operands, not_equal, Common, a, b)
 STREAMLIB_BINARY(<, Operands, less, Common, a, b)
@@ -123,6 +127,18 @@ STREAMLIB_BINARY(<=, Operands, less_equal, Common, a, b)
 STREAMLIB_BINARY(>, Operands, less, Common, b, a)
 STREAMLIB_BINARY(>=, Operands, less_equal, Common, b, a)
 #undef STREAMLIB_BINARY
+
+// A shift reads its left operand before it evaluates the right, so that is a copy.
+template <class A, class B>
+  requires detail::IntegerOperands<A, B>
+constexpr auto operator<<(A a, const B& b) {
+  return detail::apply<detail::Op::shift_left, detail::Promoted<A>>(a, b);
+}
+template <class A, class B>
+  requires detail::IntegerOperands<A, B>
+constexpr auto operator>>(A a, const B& b) {
+  return detail::apply<detail::Op::shift_right, detail::Promoted<A>>(a, b);
+}
 
 template <detail::TracedScalar A>
 constexpr auto operator+(const A& a) {
@@ -167,13 +183,13 @@ constexpr A& operator--(A& a) {
 }
 template <detail::Updatable A>
 constexpr Val<detail::PlainOf<A>> operator++(A& a, int) {
-  const Val<detail::PlainOf<A>> old = a;
+  const auto old = detail::before_increment(a);
   ++a;
   return old;
 }
 template <detail::Updatable A>
 constexpr Val<detail::PlainOf<A>> operator--(A& a, int) {
-  const Val<detail::PlainOf<A>> old = a;
+  const auto old = detail::before_increment(a);
   --a;
   return old;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/trace/inputs.hpp>
+#include <streamlib/trace/subscript.hpp>
 
 namespace streamlib {
 
@@ -20,6 +21,7 @@ struct Max {
 
 namespace detail {
 
+#pragma pack(push, 4)  // See may_hold_pointer.
 /// A leaf of an output, and for a scatter the index.
 struct Target {
   Port port;
@@ -44,6 +46,7 @@ struct Target {
     return port.tracer->record(what, whole.operands, whole.rank);
   }
 };
+#pragma pack(pop)
 
 template <class T, template <class> class Handle>
 constexpr void aim(Handle<T>& handle, const Target& target) {
@@ -77,33 +80,24 @@ constexpr void write(const auto& handle, const Val<T>& value) {
       0, handle, value);
 }
 
-/// What `scatter[i]` gives, as a constant. One that is not constant comes from `auto copy = scatter[i]`, a read.
 template <class T>
-struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
-  constexpr Scattered() = default;
-  constexpr Scattered(const Scattered&) = default;
+struct Scattered;
 
-  // By value, so that `s[k++] = k` stores the old k where the compiler keeps the order of evaluation.
-  constexpr void operator=(Val<T> value) const { write<T>(*this, value); }
-  constexpr void operator=(const Scattered& other) const { *this = other.operator Val<T>(); }
-  constexpr void operator=(Val<T>) { (void)this->operator Val<T>(); }
-  template <class U>
-  constexpr operator Val<U>() const {
-    static_assert(never<U>,
-                  "streamlib: a Scatter cannot be read. Pass the stream as a Gather too, or use fetch_add, exchange or "
-                  "compare_exchange");
-    return {};
+/// What an element of a Scatter has besides operators: a struct its fields, whatever their names,
+template <class T>
+struct ScatteredMembers : WriteOnly<T, Op::scatter, Scattered> {
+  template <Update how>
+  constexpr void update(const Val<T>&) const {
+    static_assert(never<T>,
+                  "streamlib: atomic updates work on 32- and 64-bit numbers. In a struct or Vec, update each field");
   }
+};
 
-  constexpr void operator+=(auto value) const { update<Update::add>(addend(value)); }
-  constexpr void operator-=(auto value) const { update<Update::add>(Val<T>(-addend(value))); }
-  constexpr void operator&=(Val<T> value) const { update<Update::bit_and>(value); }
-  constexpr void operator|=(Val<T> value) const { update<Update::bit_or>(value); }
-  constexpr void operator^=(Val<T> value) const { update<Update::bit_xor>(value); }
-  constexpr void operator++() const { *this += 1; }
-  constexpr void operator--() const { *this -= 1; }
-  constexpr void operator++(int) const { *this += 1; }
-  constexpr void operator--(int) const { *this -= 1; }
+/// and a number its atomic functions.
+template <Scalar T>
+struct ScatteredMembers<T> : WriteOnly<T, Op::scatter, Scattered> {
+  std::array<SubscriptOrder, runs_left_side_first ? max_rank : 0> orders;
+
   constexpr void min(const Val<T>& value) const { update<Update::min>(value); }
   constexpr void max(const Val<T>& value) const { update<Update::max>(value); }
   constexpr Val<T> fetch_add(const Val<T>& value) const { return update<Update::add>(value); }
@@ -113,7 +107,54 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
     return update<Update::compare_exchange>(expected, value);
   }
 
+  template <Update how, class... Values>
+  constexpr Val<T> update(const Values&... values) const {
+    static_assert(sizeof(T) >= 4, "streamlib: atomic updates work on 32- and 64-bit numbers");
+    static_assert(std::is_integral_v<T> || (how != Update::bit_and && how != Update::bit_or && how != Update::bit_xor),
+                  "streamlib: &=, |= and ^= need integers");
+    return Val<T>(this->target.record(Op::scatter, how, {values.value...}));
+  }
+};
+
+/// What `scatter[i]` gives, as a constant. One that is not constant comes from `auto copy = scatter[i]`, a read.
+template <class T>
+struct Scattered : ScatteredMembers<T> {
+  constexpr Scattered() = default;
+  constexpr Scattered(const Scattered&) = default;
+
+  constexpr void operator=(RightSide<Val<T>> value) const { write<T>(*this, in_order(value)); }
+  constexpr void operator=(const Scattered& other) const { *this = other.operator Val<T>(); }
+  constexpr void operator=(RightSide<Val<T>>) { (void)this->operator Val<T>(); }
+  template <class U>
+  constexpr operator Val<U>() const {
+    static_assert(never<U>,
+                  "streamlib: a Scatter cannot be read. Pass the stream as a Gather too, or use fetch_add, exchange or "
+                  "compare_exchange");
+    return {};
+  }
+
+  constexpr void operator+=(auto value) const { this->template update<Update::add>(addend(in_order(value))); }
+  constexpr void operator-=(auto value) const { this->template update<Update::add>(Val<T>(-addend(in_order(value)))); }
+  constexpr void operator&=(RightSide<Val<T>> value) const { this->template update<Update::bit_and>(in_order(value)); }
+  constexpr void operator|=(RightSide<Val<T>> value) const { this->template update<Update::bit_or>(in_order(value)); }
+  constexpr void operator^=(RightSide<Val<T>> value) const { this->template update<Update::bit_xor>(in_order(value)); }
+  constexpr void operator++() const { *this += 1; }
+  constexpr void operator--() const { *this -= 1; }
+  constexpr void operator++(int) const { *this += 1; }
+  constexpr void operator--(int) const { *this -= 1; }
+
  private:
+  template <class V>
+  constexpr const V& in_order(const V& right) const {
+    for_each_leaf<T>(
+        [&](auto, int offset, const auto& leaf) {
+          for (int i = 0; runs_left_side_first && (Scalar<T> || offset == 0) && i < leaf.target.rank; ++i)
+            leaf.orders[i].check(right);
+        },
+        0, *this);
+    return right;
+  }
+
   /// C++ would add in the wider type and round the sum, which no atomic does.
   template <class A>
   static constexpr Val<T> addend(const A& value) {
@@ -121,15 +162,6 @@ struct Scattered : WriteOnly<T, Op::scatter, Scattered> {
                   "streamlib: an atomic adds in the type of the element. Write Float(x) or Int(x), or give the literal "
                   "an f, as in 0.5f");
     return Val<T>(value);
-  }
-
-  template <Update how, class... Values>
-  constexpr Val<T> update(const Values&... values) const {
-    static_assert(Scalar<T> && sizeof(T) >= 4,
-                  "streamlib: atomic updates work on 32- and 64-bit numbers. In a struct or Vec, update each field");
-    static_assert(std::is_integral_v<T> || how < Update::bit_and || how > Update::bit_xor,
-                  "streamlib: &=, |= and ^= need integers");
-    return Val<T>(this->target.record(Op::scatter, how, {values.value...}));
   }
 };
 
@@ -174,17 +206,28 @@ struct Scatter : detail::Indexed<Dim> {
   static_assert(((edges == Edge::fault || edges == Edge::wrap) && ...),
                 "streamlib: a Scatter's edge is Edge::fault or Edge::wrap");
 
-  template <detail::Operand... I>
-  constexpr const detail::Scattered<T> operator()(const I&... indices) const {
-    detail::Target target{this->port};
-    for (const detail::Value& index : detail::index_values<Dim>(indices...)) target.operands[target.rank++] = index;
-    detail::Scattered<T> element;
-    detail::aim(element, target);
+  template <class... I>
+    requires(detail::Operand<std::remove_cvref_t<I>> && ...)
+  constexpr const detail::Scattered<T> operator()(I&&... indices) const {
+    using namespace detail;
+    Scattered<T> element;
+    if constexpr (runs_left_side_first)
+      for_each_leaf<T>(
+          [&](auto, int, auto& leaf) {
+            int i = 0;
+            (leaf.orders[i++].see(std::forward<I>(indices)), ...);
+          },
+          0, element);
+    Target target{this->port};
+    for (const Value& index : this->template index_values<((edges != Edge::fault) || ...)>(indices...))
+      target.operands[target.rank++] = index;
+    aim(element, target);
     return element;
   }
-  template <detail::Operand I>
-  constexpr const detail::Scattered<T> operator[](const I& index) const {
-    return (*this)(index);
+  template <class I>
+    requires detail::Operand<std::remove_cvref_t<I>>
+  constexpr const detail::Scattered<T> operator[](I&& index) const {
+    return (*this)(std::forward<I>(index));
   }
   template <int Rank, class I>
     requires(Rank > 1)

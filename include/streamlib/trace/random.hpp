@@ -6,6 +6,7 @@
 #include <array>
 #include <numbers>
 
+#include <streamlib/core/float_modes.hpp>
 #include <streamlib/trace/math.hpp>
 
 namespace streamlib {
@@ -84,6 +85,29 @@ constexpr Real portable_log(const Real& x) {
   return unfused_product(Real(exponent), std::numbers::ln2_v<T>) + (half + half);
 }
 
+template <class T, class Block>
+constexpr auto normal_of(const Block& block) {
+  using Real = Like<T, decltype(block.x)>;
+  using Signed = Like<SignedBits<T>, decltype(block.x)>;
+  constexpr T unit = sizeof(T) == 4 ? T{0x1p-31} : T{0x1p-63};
+  const Real uniform = Real(Signed(bits_for<T>(block, 0) >> 1 | 1)) * unit;
+  // Half a turn is enough: the sine takes each of its values once there.
+  const Real angle = Real(Signed(bits_for<T>(block, 1))) * (unit * std::numbers::pi_v<T> / 2);
+  const Real sine = odd_polynomial<(sizeof(T) == 4 ? 7 : 11)>(angle, [](int n) { return -0.5 / (n * (2 * n + 1)); });
+  const Real square = -2 * portable_log(uniform);
+  if constexpr (Scalar<Real>)
+    return unfused_product(std::is_constant_evaluated() ? constant::sqrt(square) : std::sqrt(square), sine);
+  else
+    return sqrt(square) * sine;
+}
+
+template <class T>
+T normal_on_host(Vec<std::uint32_t, 4> block) {
+  const DefaultFloatModes modes;
+  asm volatile("" : "+m"(block));  // The arithmetic must not begin before the modes are set.
+  return normal_of<T>(block);
+}
+
 }  // namespace detail
 
 /// 128 random bits, as a Vec of four 32-bit words. The arguments count as 64-bit unsigned integers; the result is
@@ -109,21 +133,10 @@ constexpr auto random_uniform(const A& seed, const B& stream, const C& counter) 
 template <detail::Operand Result, detail::IntegerOperand A, detail::IntegerOperand B, detail::IntegerOperand C>
 constexpr auto random_normal(const A& seed, const B& stream, const C& counter) {
   using T = detail::PlainOf<Result>;
-  using Real = detail::Like<T, A, B, C>;
-  using Signed = detail::Like<detail::SignedBits<T>, A, B, C>;
-  constexpr T unit = sizeof(T) == 4 ? T{0x1p-31} : T{0x1p-63};
   const auto block = random_bits(seed, stream, counter);
-  const Real uniform = Real(Signed(detail::bits_for<T>(block, 0) >> 1 | 1)) * unit;
-  // Half a turn is enough: the sine takes each of its values once there.
-  const Real angle = Real(Signed(detail::bits_for<T>(block, 1))) * (unit * std::numbers::pi_v<T> / 2);
-  const Real sine =
-      detail::odd_polynomial < sizeof(T) == 4 ? 7 : 11 > (angle, [](int n) { return -0.5 / (n * (2 * n + 1)); });
-  const Real square = -2 * detail::portable_log(uniform);
-  if constexpr (detail::Scalar<Real>)
-    return detail::unfused_product(std::is_constant_evaluated() ? detail::constant::sqrt(square) : std::sqrt(square),
-                                   sine);
-  else
-    return sqrt(square) * sine;
+  if constexpr (!detail::Traced<decltype(block)>)
+    if (!std::is_constant_evaluated()) return detail::normal_on_host<T>(block);
+  return detail::normal_of<T>(block);
 }
 
 }  // namespace streamlib

@@ -3,11 +3,17 @@
 #include <initializer_list>
 
 #include <streamlib/ir/program.hpp>
+#include <streamlib/trace/audit.hpp>
 #include <streamlib/trace/join.hpp>
 #include <streamlib/trace/mistake.hpp>
 #include <streamlib/trace/value.hpp>
 
 namespace streamlib::detail {
+
+/// An object that the tracer keeps until it ends.
+struct Retired {
+  void (*destroy)(Retired*);
+};
 
 /// Records what a kernel does. It runs a body once for every path through its branches and joins the paths, which is
 /// why plain C++ locals are safe under traced conditions. A later run replays the start that it shares with the last.
@@ -15,7 +21,14 @@ class Tracer {
  public:
   /// `paths` is how many paths of about 150 operations the compiler's limits allow. A strict tracer stops constant
   /// evaluation at a mistake, so that the compiler shows where it is.
-  constexpr Tracer(int paths, bool is_strict) : work_left_(paths * work_per_path), is_strict_(is_strict) {}
+  constexpr Tracer(int paths, bool is_strict, const Audit* audit = nullptr)
+      : audit_(audit), work_left_(paths * work_per_path), is_strict_(is_strict) {}
+  constexpr ~Tracer() {
+    for (Retired* object : retired_) object->destroy(object);
+  }
+
+  /// Whether a loop body or a function that it has met may hold a pointer.
+  bool needs_audit = false;
 
   /// The nodes and the pool of `body()`.
   constexpr Draft trace(const auto& body) {
@@ -35,7 +48,8 @@ class Tracer {
     Body& body = *body_;
     if (body.cursor == body.path.size) extend_path(what, operands, count);
     const int id = body.path.at[body.cursor++].node;
-    if (id < 0 || graph_.nodes.at[id].op != what.op) note(Mistake::escaped_value);
+    if (id < 0 || graph_.nodes.at[id].op != what.op || (audit_ != nullptr && !repeats(id, what, operands)))
+      note(Mistake::escaped_value);
     if (--work_left_ < 0) note(runs_ > 1 ? Mistake::too_many_paths : Mistake::too_large);
     return {this, nullptr, static_cast<std::uint64_t>(id), what.type};
   }
@@ -78,7 +92,7 @@ class Tracer {
       for (const Value* output : outputs) before.push(*output);
       const Inner inner = explore_inner(outputs.size, [&] {
         for (int i = 0; i < outputs.size; ++i) *outputs.at[i] = before.at[i];
-        run();
+        audit_ == nullptr ? run() : run_watched(outputs, run);
         for (const Value* output : outputs) record(instruction(Op::yield, output->type), {*output});
       });
       if (is_new) body_->path.push({~inner_.size, false}), inner_.push(inner);
@@ -116,6 +130,30 @@ class Tracer {
     } while ((member = member->next) != &probe);
   }
   constexpr void unmute() { --muted_; }
+  constexpr bool is_muted() const { return muted_ != 0; }
+
+  constexpr bool may_be_negative(const Value& value) const {
+    return muted_ == 0 && graph_.may_be_negative(static_cast<int>(value.bits));
+  }
+
+  /// The latest node of this path whose first operand is `value`, or -1.
+  constexpr int latest_use(const Value& value) const {
+    for (int k = muted_ == 0 ? body_->cursor : 0; k-- > 0;)
+      if (const int id = body_->path.at[k].node;
+          id >= 0 && graph_.nodes.at[id].count > 0 && graph_.nodes.at[id].in[0] == static_cast<int>(value.bits))
+        return id;
+    return -1;
+  }
+  constexpr bool depends(const Value& value, int node) const {
+    return muted_ == 0 && value.tracer != nullptr && graph_.depends(static_cast<int>(value.bits), node);
+  }
+
+  /// Keeps an object that only a stale reference can reach. Using the value that this gives is a mistake.
+  constexpr Value retire(Retired* object) {
+    retired_.push(object);
+    if (stale_ < 0) stale_ = graph_.add({instruction(Op::yield), 0, {}, false});
+    return {this, nullptr, static_cast<std::uint64_t>(stale_), Type::none};
+  }
 
   /// Where these words lie in the pool. Equal ones share a place.
   constexpr std::uint64_t intern(const List<std::uint64_t>& words) {
@@ -166,6 +204,22 @@ class Tracer {
     return id >= 0 && graph_.nodes.at[id].op == Op::begin_if && graph_.nodes.at[id].in[0] == condition;
   }
 
+  void run_watched(const List<Value*>& outputs, FunctionRef<void()> run) {
+    if (!audit_->watch(outputs, std::as_bytes(std::span(body_, 1)), run)) note(Mistake::escaped_value);
+  }
+
+  /// Whether a replay does just what the node's first run did.
+  constexpr bool repeats(int id, const Instruction& what, const Value* operands) const {
+    const Node& node = graph_.nodes.at[id];
+    for (int i = 0; i < node.count; ++i) {
+      const Node& operand = graph_.nodes.at[node.in[i]];
+      if (operands[i].tracer != nullptr ? node.in[i] != static_cast<int>(operands[i].bits)
+                                        : operand.op != Op::constant || operand.immediate != operands[i].bits)
+        return false;
+    }
+    return static_cast<const Instruction&>(node) == what;
+  }
+
   constexpr void extend_path(const Instruction& what, const Value* operands, int count) {
     Node node{what, count, {}, false};
     for (int i = 0; i < count; ++i) {
@@ -173,6 +227,7 @@ class Tracer {
       node.in[i] = operand.tracer != nullptr
                        ? static_cast<int>(operand.bits)
                        : graph_.add({{Op::constant, operand.type, 0, 0, 0, operand.bits}, 0, {}, false});
+      if (node.in[i] == stale_) note(Mistake::stale_entry);
     }
     body_->path.push({graph_.add(node), true});
     work_left_ -= work_per_new_node;
@@ -182,11 +237,16 @@ class Tracer {
   constexpr List<int> explore(const auto& run) {
     Body& body = *body_;
     const int start = body.path.size;
-    body.cursor = 0;
-    decisions_.size = body.first_decision;
-    has_effects_ = body.had_effects;
-    ++runs_;
-    run();
+    // An audit replays each path at once, which skips its inner bodies. That shows what they changed on the heap.
+    for (int replays = audit_ != nullptr ? 1 : 0, length = -1; replays >= 0 && muted_ == 0; --replays) {
+      body.cursor = 0;
+      decisions_.size = body.first_decision;
+      has_effects_ = body.had_effects;
+      ++runs_;
+      run();
+      if (length >= 0 && body.cursor != length) note(Mistake::escaped_value);
+      length = body.cursor;
+    }
     List<int> code;
     for (; body.path.size > start && muted_ == 0; --body.path.size) {
       Step& step = body.path.at[body.path.size - 1];
@@ -255,7 +315,10 @@ class Tracer {
     return draft;
   }
 
+  const Audit* audit_;
   Graph graph_;
+  List<Retired*> retired_;
+  int stale_ = -1;
   List<std::uint64_t> pool_;
   Body* body_ = nullptr;
   List<Step> decisions_;  // The conditions on the current path, through all open bodies.

@@ -28,9 +28,10 @@ concept Enumeration = std::is_enum_v<E> && std::is_convertible_v<E, int>;
 
 template <class V>
 constexpr void refuse_to_change_a_constant() {
-  static_assert(never<V>,
-                "streamlib: this value is read-only. Pass what a loop changes as its trailing arguments; write to a "
-                "Scatter, not a Gather; assign array[traced] as a whole, not by field");
+  static_assert(
+      never<V>,
+      "streamlib: this value is read-only. Pass what a loop changes as its trailing arguments; write to a "
+      "Scatter, not a Gather; assign array[traced] as a whole, not by field; assign components, not a swizzle");
 }
 
 template <Scalar To, Scalar From>
@@ -68,8 +69,10 @@ struct Val<T> {
   constexpr explicit(detail::needs_cast<U, T> || detail::is_test<U, T>) Val(const V& other)
       : value(detail::converted<T, U>(other.value)) {}
 
+  constexpr Val(const Val&) = default;
+  constexpr Val& operator=(const Val&) & = default;
   template <class Later = T>
-  constexpr void operator=(const Val&) const {
+  constexpr void operator=(const Val&) const& {
     detail::refuse_to_change_a_constant<Later>();
   }
 

@@ -35,13 +35,16 @@ struct Probe {
   }
 };
 
+#pragma pack(push, 4)  // See may_hold_pointer.
 /// A scalar in a kernel. Constant evaluation has no globals, so a traced value carries its tracer; a literal has none.
 struct Value {
-  Tracer* tracer;
-  Probe* probe;
-  std::uint64_t bits;  ///< A literal's bits, or a traced value's node.
-  Type type;
+  Tracer* tracer = nullptr;
+  Probe* probe = nullptr;
+  std::uint64_t bits = 0;  ///< A literal's bits, or a traced value's node.
+  Type type = Type::none;
+  const Value* incremented = nullptr;  ///< The `k` if this came from `k++`. It may be gone, so only compare it.
 };
+#pragma pack(pop)
 
 template <Scalar T>
 constexpr Value literal(T value, Probe* probe = nullptr) {

@@ -9,6 +9,12 @@ template <class T, int N>
 struct Val<Vec<T, N>> : detail::TracedArray<Vec<T, N>, T, N> {
   using detail::TracedArray<Vec<T, N>, T, N>::TracedArray;
   constexpr Val() = default;
+  constexpr Val(const Val&) = default;
+  constexpr Val& operator=(const Val&) & = default;
+  template <class Later = T>
+  constexpr void operator=(const Val&) const& {
+    detail::refuse_to_change_a_constant<Later>();
+  }
 
   /// The same value in every component.
   template <detail::Operand A>
@@ -32,7 +38,7 @@ struct Val<Vec<T, N>> : detail::TracedArray<Vec<T, N>, T, N> {
   }
 
 #define STREAMLIB_SWIZZLE(name, ...) \
-  constexpr auto name() const { return swizzle<__VA_ARGS__>(); }
+  constexpr const auto name() const { return swizzle<__VA_ARGS__>(); }
 #define STREAMLIB_SWIZZLES_4(name, ...)      \
   STREAMLIB_SWIZZLE(name, __VA_ARGS__)       \
   STREAMLIB_SWIZZLE(name##x, __VA_ARGS__, 0) \
@@ -111,10 +117,11 @@ constexpr auto map_components(const F& f, const A&... operands) {
 
 }  // namespace detail
 
+// The left operand is a copy for the sake of `v << v++`.
 #define STREAMLIB_EACH_COMPONENT(symbol)                                                          \
   template <class A, class B>                                                                     \
     requires detail::VectorOperands<A, B>                                                         \
-  constexpr auto operator symbol(const A& a, const B& b) {                                        \
+  constexpr auto operator symbol(A a, const B& b) {                                               \
     return detail::map_components([](const auto& x, const auto& y) { return x symbol y; }, a, b); \
   }
 STREAMLIB_EACH_ARITHMETIC(STREAMLIB_EACH_COMPONENT)

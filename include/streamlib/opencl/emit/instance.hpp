@@ -36,6 +36,9 @@ struct Location {
       if (edge == Edge::fault) is_allowed.item(" && ", "$0", {test});
     }
   }
+  constexpr ~Location() {  // In constant evaluation nvcc does not destroy a member that is an array.
+    for (Text& coordinate : coordinates) coordinate = {};
+  }
 };
 
 /// Calls `visit(type, name, address)` for each variable that an instance collects in. Its caller holds them.

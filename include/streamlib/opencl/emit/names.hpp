@@ -95,7 +95,7 @@ inline constexpr const char* extra_types[]{"global ulong*", "global uint*", "glo
 struct Binding {
   enum What : std::uint8_t { buffer, start, stride, extent, value, step, fault_record, fault_tag, grid, extra };
 
-  What what;
+  What what = buffer;
   int argument = 0;  ///< For `grid`, which of its numbers.
   int detail = 0;    ///< The axis, a value's field, or which Extra.
   Type type = Type::none;

@@ -23,7 +23,7 @@ class BufferPool {
   }
 
   STREAMLIB_OUTLINED void release(cl_mem buffer, std::size_t bytes) noexcept {
-    if (ExitTask::is_exiting()) return;
+    if (ExitTask::is_exiting() || queue_.is_inherited()) return;
     const std::lock_guard lock(mutex_);
     if (std::erase(handed_out_, buffer) != 0 || bytes > allowance()) return destroy(buffer, bytes);
     trim_spares(allowance() - bytes);

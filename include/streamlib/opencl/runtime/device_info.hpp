@@ -1,7 +1,7 @@
 #pragma once
 
 #include <streamlib/core/backend.hpp>
-#include <streamlib/core/host_memory.hpp>
+#include <streamlib/core/host_limits.hpp>
 #include <streamlib/opencl/runtime/api.hpp>
 
 namespace streamlib::detail::opencl {

@@ -34,7 +34,7 @@ class Driver final : public OpenclBackend {
   STREAMLIB_OUTLINED void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) override {
     const cl_int status =
         clEnqueueWriteBuffer(queue_(), buffer(memory), CL_TRUE, offset, bytes, from, 0, nullptr, nullptr);
-    if (status != CL_SUCCESS) ++writes_begun;  // It may have stopped half way.
+    if (status != CL_SUCCESS) ++writes_begun();  // It may have stopped half way.
     queue_.check_blocking(status, "clEnqueueWriteBuffer");
   }
   STREAMLIB_OUTLINED void read(void* memory, std::size_t offset, void* to, std::size_t bytes) override {
@@ -50,7 +50,7 @@ class Driver final : public OpenclBackend {
   }
   STREAMLIB_OUTLINED void download(void* memory, std::size_t offset, void* to, std::size_t bytes,
                                    Backend& host) override {
-    ++writes_begun;
+    ++writes_begun();
     if (!is_worth_staging(bytes) || !staging_.download(buffer(memory), offset, to, bytes, host))
       read(memory, offset, to, bytes);
   }
@@ -115,7 +115,7 @@ class Driver final : public OpenclBackend {
       executable.refusal = describe_failure(status, "the launch of a kernel", name).string();
       throw Refused(executable.refusal);
     }
-    if (status == CL_SUCCESS) executable.has_run = true, ++writes_begun;
+    if (status == CL_SUCCESS) executable.has_run = true, ++writes_begun();
     lock.unlock();
     queue_.submit(status, "clEnqueueNDRangeKernel", is_brief);
   }
@@ -134,13 +134,14 @@ class Driver final : public OpenclBackend {
   cl_device_id device_;
   Queue queue_;
   BufferPool pool_{*this, queue_};
-  Staging staging_{queue_};
+  Staging staging_{*this, queue_};
   std::mutex mutex_;  ///< Over the executables and their arguments.
   std::map<std::string, Executable, std::less<>> executables_;
 };
 
 /// Adds the usable devices of every platform. With no driver installed there are none.
 STREAMLIB_COLD inline void discover(std::vector<Backend*>& found) {
+  const DefaultFloatModes modes;  // A driver's threads inherit them.
   cl_uint count = 0;
   if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return;
   std::vector<cl_platform_id> platforms(count);

@@ -5,7 +5,10 @@
 #include <string>
 
 #include <streamlib/core/activity_log.hpp>
+#include <streamlib/core/backend.hpp>
 #include <streamlib/core/exit_task.hpp>
+#include <streamlib/core/float_modes.hpp>
+#include <streamlib/core/forks.hpp>
 #include <streamlib/opencl/runtime/api.hpp>
 
 namespace streamlib::detail::opencl {
@@ -51,15 +54,22 @@ class Queue final : ExitTask {
 
   void finish() { check_progress(clFinish(handle()()), "clFinish"); }
 
+  /// Whether the driver's threads were left behind in a parent process.
+  bool is_inherited() const { return fork_depth != fork_depth_; }
+
  private:
   void ready() {
+    if (is_inherited())
+      fail("$0 cannot be used in the child of a fork. Fork before the first use of a device, or use Device::cpu()",
+           {name_});
     if (!is_ready_) open();
   }
 
   STREAMLIB_COLD void open() {
     const std::lock_guard lock(mutex_);
-    if (!loss_.empty()) fail("$0, so queued work may be lost and its streams can no longer be used", {loss_});
+    if (!loss_.empty()) throw StillLost(loss_);
     if (is_ready_) return;
+    const DefaultFloatModes modes;  // A driver's threads inherit them.
     cl_int status = CL_SUCCESS;
     if (context_() == nullptr) context_ = cl::Context(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status));
     check(status, "clCreateContext", name_);
@@ -77,12 +87,12 @@ class Queue final : ExitTask {
     if (status != CL_SUCCESS) lose(status, call);
   }
   STREAMLIB_COLD void lose(cl_int status, const char* call) {
-    {
-      const std::lock_guard lock(mutex_);
-      loss_ = describe_failure(status, call, name_).string();
-      is_ready_ = is_busy_ = false;
-    }
-    open();
+    const std::lock_guard lock(mutex_);
+    loss_ = describe_failure(status, call, name_)
+                .add(", so queued work may be lost and its streams can no longer be used")
+                .string();
+    is_ready_ = is_busy_ = false;
+    throw Error(loss_);
   }
 
   /// Waits for the batch that had this slot before.
@@ -102,6 +112,7 @@ class Queue final : ExitTask {
 
   cl_device_id device_;
   const std::string& name_;
+  int fork_depth_ = fork_depth;
   cl::Context context_;
   cl::CommandQueue queue_;
   std::mutex mutex_;

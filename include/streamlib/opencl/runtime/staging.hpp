@@ -14,7 +14,7 @@ class Staging {
  public:
   static constexpr std::size_t min_bytes = 4 << 20;
 
-  explicit Staging(Queue& queue) : queue_(queue) {}
+  Staging(Backend& backend, Queue& queue) : backend_(backend), queue_(queue) {}
 
   /// Both return false, having done nothing, if there is no pinned memory to be had.
   STREAMLIB_COLD bool upload(cl_mem buffer, std::size_t offset, const void* from, std::size_t bytes, Backend& host) {
@@ -28,7 +28,7 @@ class Staging {
       queue_.submit(clEnqueueWriteBuffer(queue_(), buffer, CL_FALSE, offset + done, size, pinned_ + slot * slot_size, 0,
                                          nullptr, &in_flight_[slot]()),
                     "clEnqueueWriteBuffer");
-      ++writes_begun;
+      ++backend_.writes_begun();
     }
     return true;
   }
@@ -70,6 +70,7 @@ class Staging {
     return pinned_ != nullptr;
   }
 
+  Backend& backend_;
   Queue& queue_;
   std::mutex mutex_;
   cl::Buffer owner_;

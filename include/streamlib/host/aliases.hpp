@@ -1,0 +1,91 @@
+#pragma once
+
+#include <streamlib/host/call.hpp>
+
+// A launch reads its inputs as they were before it, also those that share elements with its outputs.
+
+namespace streamlib::detail {
+
+/// The elements of an argument that a launch may touch.
+STREAMLIB_OUTLINED inline Region touched(const Call& call, int i) {
+  const Parameter& parameter = call.parameter(i);
+  Region region = call.arguments[i].region;
+  if (is_elementwise(parameter.role)) return region.part(call.domain);
+  if (parameter.role == Role::append) {  // Its spare room, which a view from before a clear() still shows.
+    region.start = region.size();
+    region.extents[last_axis] = region.storage->capacity(region.element_size) - region.start;
+  }
+  if (parameter.role != Role::gather || parameter.is_indexed) return region;
+  const Box read = reached(parameter.taps, call.domain);
+  return region.box().contains(read) ? region.part(read) : region;
+}
+
+/// Whether an instance may read one argument after it has written to another.
+STREAMLIB_OUTLINED inline bool reads_after_writing(const Program& program, int input, int output) {
+  int first = 0;
+  while (first < program.size &&
+         (kind_of(program.nodes[first].op) != Kind::effect || program.nodes[first].argument != output))
+    ++first;
+  for (int id = 0; id < first; ++id)  // A loop comes round to what stands before the write.
+    if (program.nodes[id].op == Op::begin_loop && program.closer(id) > first) first = id;
+  for (int id = first; id < program.size; ++id)
+    if ((program.nodes[id].op == Op::tap || program.nodes[id].op == Op::gather) && program.nodes[id].argument == input)
+      return true;
+  return false;
+}
+
+/// Whether `in_place` can spare a launch its second buffer. Throws if the footprint shows the promise to be false.
+STREAMLIB_OUTLINED inline bool can_run_in_place(const Call& call, int input, int output) {
+  const Parameter& parameter = call.parameter(input);
+  if (parameter.role == Role::value) return false;
+  if (call.parameter(output).always_stored) {
+    const Region written = touched(call, output), &source = call.arguments[input].region;
+    for (const Node& node : call.program()) {
+      if (node.op != Op::tap || node.argument != input || node.variant != 0) continue;
+      const Box wanted = reached(Box::at(tap_offset(node)), call.domain), inside = wanted.intersection(source.box());
+      if (!overlap(source.part(inside), written)) continue;
+      if (source.strides != written.strides) return false;
+      if (source.identity().part(wanted).address(source.element_size) !=
+          written.identity().address(written.element_size))
+        fail(
+            call.site,
+            "in_place promises that no instance reads what another writes, but argument $0 is read at the offset ($1), "
+            "where argument $2 is written. Drop in_place",
+            {input + 1, describe(tap_offset(node), call.rank, ", "), output + 1});
+    }
+  }
+  return !reads_after_writing(call.program(), input, output);
+}
+
+/// Decides how each input that is also written gets to be read as it was before the launch.
+STREAMLIB_OUTLINED inline void settle_overlaps(Call& call) {
+  call.has_aliases = false;
+  for (Argument& argument : call.arguments)
+    argument.needs_second_buffer = argument.needs_snapshot = argument.shares_storage = false;
+  for (int out = 0; out < call.count(); ++out) {
+    Argument& output = call.arguments[out];
+    const Role written = call.parameter(out).role;
+    if (!is_output(written) || !output.is_stream) continue;
+    for (int i = 0; i < call.count(); ++i) {
+      Argument& other = call.arguments[i];
+      const Role role = call.parameter(i).role;
+      if (i == out || other.region.resampling != nullptr || !may_overlap(output.region, other.region)) continue;
+      const Region a = touched(call, out), b = touched(call, i);
+      const bool overlaps = overlap(a, b);
+      if (is_output(role)) {
+        if (overlaps || (written == Role::append && a.storage == b.storage))
+          fail(call.site, "arguments $0 and $1 are both outputs, and share an element",
+               {least(i, out) + 1, most(i, out) + 1});
+        output.shares_storage = true;
+      } else if (overlaps && written != Role::reduction) {  // That is written last.
+        if ((role == Role::in && is_stored(written) && a.identity() == b.identity()) ||
+            ((output.is_in_place || other.is_in_place) && can_run_in_place(call, i, out)))
+          call.has_aliases = true;
+        else
+          (is_stored(written) ? output.needs_second_buffer : other.needs_snapshot) = true;
+      }
+    }
+  }
+}
+
+}  // namespace streamlib::detail
