@@ -1,5 +1,6 @@
 // The stencils, each with its fields. `apply(call)` passes on what `iterate` takes after the step count, `fields()`
-// are the streams that change, and `moves` counts the elements that a sweep must read or write for each cell.
+// are the streams that change, and `moves` is the fewest elements a cell that any code making one pass a step must read
+// or write, which may be fewer than the kernel here does.
 #pragma once
 
 #include <tuple>
@@ -134,7 +135,7 @@ template <class T>
 struct Wave {
   using Element = T;
   static constexpr const char* name = "2-D wave";
-  static constexpr int moves = 4;
+  static constexpr int moves = 3;  // A sweep reads both fields, and writes the new one over the older.
   Stream<T, 2> u, previous;
 
   explicit Wave(int side) : u(field<T, 2>(side)), previous(field<T, 2>(side)) {}
@@ -227,7 +228,7 @@ template <class T>
 struct EighthOrderWave {
   using Element = T;
   static constexpr const char* name = "3-D 8th-order wave";
-  static constexpr int moves = 5;
+  static constexpr int moves = 4;  // As the 2-D wave, and it reads `courant`.
   Stream<T, 3> u, previous, courant;
 
   explicit EighthOrderWave(int side)
