@@ -13,7 +13,15 @@ file(GLOB plain_peers CONFIGURE_DEPENDS peers/plain_*.cpp)
 add_library(bench_harness SHARED harness/suite.cpp harness/timing.cpp peers/boost_compute.cpp ${plain_peers})
 target_include_directories(bench_harness PUBLIC .)
 target_link_libraries(bench_harness PUBLIC OpenMP::OpenMP_CXX PRIVATE benchmark::benchmark cxxopts::cxxopts Boost::headers OpenCL::OpenCL)
-set_source_files_properties(${plain_peers} PROPERTIES COMPILE_OPTIONS "-O3;-fno-math-errno;-fno-trapping-math")
+
+# None of these files includes streamlib. Tuned for a Xeon, a compiler would use half the vector that streamlib does.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mprefer-vector-width=512 STREAMLIB_HAS_PREFER_VECTOR_WIDTH)
+set(peer_options -O3 -fno-math-errno -fno-trapping-math)
+if(STREAMLIB_HAS_PREFER_VECTOR_WIDTH)
+  list(APPEND peer_options -mprefer-vector-width=512)
+endif()
+set_source_files_properties(${plain_peers} primitives_openmp.cpp PROPERTIES COMPILE_OPTIONS "${peer_options}")
 
 option(STREAMLIB_BENCHMARK_CUDA "Build the CUDA peers (needs nvcc)" OFF)
 if(STREAMLIB_BENCHMARK_CUDA)

@@ -89,6 +89,13 @@ void each(int depth, int height, int width, Body body) {
   box_kernel<<<dim3(blocks(width, block.x), blocks(height, block.y), depth), block>>>(height, width, body);
 }
 
+/// For 3-D stencils: the rows of a squarer block share more of what they read.
+template <class Body>
+void each_in_bands(int depth, int height, int width, Body body) {
+  const dim3 block(32, block_size / 32);
+  box_kernel<<<dim3(blocks(width, block.x), blocks(height, block.y), depth), block>>>(height, width, body);
+}
+
 template <class Body>
 void each_with_edges(int height, int width, Body body) {
   each(height, width, [=] __device__(int y, int x) { body(y, x, true); });
@@ -111,7 +118,8 @@ __global__ void accumulate_kernel(int count, float* bins, Body body) {
 }
 
 template <class Body>
-void accumulate(int count, float* bins, int /*bin_count*/, Body body) {
+void accumulate(int count, float* bins, int bin_count, Body body) {
+  clear(bins, bin_count * sizeof(float));
   accumulate_kernel<<<blocks(count, block_size), block_size>>>(count, bins, body);
 }
 

@@ -1,4 +1,5 @@
-// A plain peer is written once, as loops over pointers, and compiled twice: as CUDA and as OpenMP.
+// A plain peer is written once, as loops over pointers, and compiled twice: as CUDA and as OpenMP. Where a CPU wants
+// the loops in another order, the two forms stand side by side.
 #pragma once
 
 #ifdef __CUDACC__
@@ -11,7 +12,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <initializer_list>
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "harness/problem.hpp"
@@ -63,6 +66,20 @@ template <class T>
 Outcome outcome(const Action& action, T* const& result, int count) {
   action();
   return {fingerprint(result, count), seconds(action, wait)};
+}
+
+/// For forms that share a `result`, so that none is credited with the work of the one before.
+template <class T>
+Outcome cleared_outcome(const Action& action, T* result, int count) {
+  clear(result, count * sizeof(T));
+  return outcome(action, result, count);
+}
+
+/// For forms of one peer whose order of merit depends on the machine or the data. They must give the same bits.
+inline Outcome fastest(std::initializer_list<Outcome> forms) {
+  for (const Outcome& form : forms)
+    if (form.result != forms.begin()->result) throw std::runtime_error("the forms of a peer differ in their results");
+  return std::min(forms, [](const Outcome& a, const Outcome& b) { return a.seconds < b.seconds; });
 }
 
 }  // namespace PLAIN_PEER
