@@ -91,12 +91,31 @@ void cycle(const Level* levels) {
     coarse.solution[i] = 0;
   });
   cycle(levels + 1);
+#ifdef __CUDACC__
   each(side - 2, side - 2, [=] BODY(int row, int column) {
     const int y = row + 1, x = column + 1, above = y / 2 * coarse.side, below = (y + 1) / 2 * coarse.side;
     const float* e = coarse.solution;
     fine.solution[y * side + x] +=
         0.25F * ((e[above + x / 2] + e[above + (x + 1) / 2]) + (e[below + x / 2] + e[below + (x + 1) / 2]));
   });
+#else
+  // Cells go in pairs, an odd column and an even one, so that the coarse rows are read in order and not gathered.
+  each_row(side - 2, side - 2, [=](int row) {
+    const int y = row + 1, pairs = coarse.side - 2;
+    const float *above = coarse.solution + y / 2 * coarse.side, *below = coarse.solution + (y + 1) / 2 * coarse.side;
+    const auto mean = [=](int left, int right) {
+      return 0.25F * ((above[left] + above[right]) + (below[left] + below[right]));
+    };
+    float* u = fine.solution + y * side;
+#pragma omp simd
+    for (int x = 0; x < pairs; ++x) {
+      const float odd = mean(x, x + 1), even = mean(x + 1, x + 1);
+      u[2 * x + 1] += odd;
+      u[2 * x + 2] += even;
+    }
+    u[side - 2] += mean(pairs, pairs + 1);
+  });
+#endif
   smooth_twice(fine);
 }
 

@@ -48,17 +48,26 @@ Outcome matrix_product(Sizes sizes) {
   };
   return outcome([=] { each(side, side, body); }, product, side * side);
 #else
-  // The same sums in the same order, with the loops swapped so that the inner one vectorises.
-  const auto body = [=](int y) {
-    float* sums = product + y * side;
-    std::fill_n(sums, side, 0.0F);
+  // The same sums in the same order. A tile of them stays in registers, and the last tiles move back to fit.
+  constexpr int rows = 4, columns = 4 * lanes;
+  if (side < columns) throw std::runtime_error("the matrix is narrower than a tile");
+  const int down = (side + rows - 1) / rows, across = (side + columns - 1) / columns;
+  const auto body = [=](int tile) {
+    const int first_y = tile % down * rows, first_x = tile / down * columns;
+    const int top = std::min(first_y, side - rows), left = std::min(first_x, side - columns);
+    float sums[rows][columns] = {};
     for (int k = 0; k < side; ++k) {
-      const float factor = a[y * side + k];
+      UNROLL
+      for (int y = 0; y < rows; ++y) {
+        const float factor = a[(top + y) * side + k];
 #pragma omp simd
-      for (int x = 0; x < side; ++x) sums[x] = std::fma(factor, b[k * side + x], sums[x]);
+        for (int x = 0; x < columns; ++x) sums[y][x] = std::fma(factor, b[k * side + left + x], sums[y][x]);
+      }
     }
+    for (int y = first_y - top; y < rows; ++y)
+      std::copy(sums[y] + (first_x - left), sums[y] + columns, product + (top + y) * side + first_x);
   };
-  return outcome([=] { each_task(side, body); }, product, side * side);
+  return outcome([=] { each_task(down * across, body); }, product, side * side);
 #endif
 }
 
@@ -95,6 +104,7 @@ Outcome floyd_warshall(Sizes sizes) {
       distance, nodes * nodes);
 }
 
+#ifdef __CUDACC__
 Outcome bitonic_sort(Sizes sizes) {
   const int count = sizes[0];
   Arrays arrays;
@@ -116,6 +126,47 @@ Outcome bitonic_sort(Sizes sizes) {
   };
   return outcome(sort, keys, count);
 }
+#else
+inline void order(int& first, int& second, bool rising) {
+  const int a = first, b = second, low = a < b ? a : b, high = a < b ? b : a;
+  first = rising ? low : high;
+  second = rising ? high : low;
+}
+
+/// Partners within a vector are shuffled together, which needs their distance as a constant.
+template <int Distance>
+void exchange_near(int* keys, int count, int run) {
+  each(count / (2 * Distance), [=](int group) {
+    const int first = 2 * Distance * group;
+    UNROLL
+    for (int k = 0; k < Distance; ++k) order(keys[first + k], keys[first + k + Distance], (first & run) == 0);
+  });
+}
+
+void exchange_far(int* keys, int count, int run, int distance) {
+  each(count / (2 * lanes), lanes, [=](int group, int lane) {
+    const int pair = group * lanes, first = 2 * pair - (pair & (distance - 1));
+    order(keys[first + lane], keys[first + lane + distance], (first & run) == 0);
+  });
+}
+
+/// The same passes, in place and by pairs, so that no key is gathered.
+Outcome bitonic_sort(Sizes sizes) {
+  const int count = sizes[0];
+  Arrays arrays;
+  int* keys = arrays.noise<int>({1, 0, 1 << 24}, count);
+  const auto sort = [=] {
+    for (int run = 2; run <= count; run *= 2) {
+      for (int distance = run / 2; distance >= lanes; distance /= 2) exchange_far(keys, count, run, distance);
+      if (run > 8) exchange_near<8>(keys, count, run);
+      if (run > 4) exchange_near<4>(keys, count, run);
+      if (run > 2) exchange_near<2>(keys, count, run);
+      exchange_near<1>(keys, count, run);
+    }
+  };
+  return outcome(sort, keys, count);
+}
+#endif
 
 Outcome binomial_options(Sizes sizes) {
   constexpr int levels = 64;
@@ -124,6 +175,7 @@ Outcome binomial_options(Sizes sizes) {
   const float *spots = arrays.noise<float>({1, 5, 30}, count), *strikes = arrays.noise<float>({2, 5, 30}, count);
   auto* calls = arrays.zeros<float>(count);
   const float jump = 0.04F, up = 0.495F, down = 0.504F;
+#ifdef __CUDACC__
   const auto body = [=] BODY(int i) {
     float values[levels + 1];
     for (int k = 0; k <= levels; ++k) {
@@ -135,6 +187,32 @@ Outcome binomial_options(Sizes sizes) {
     calls[i] = values[0];
   };
   return outcome([=] { each(count, body); }, calls, count);
+#else
+  // The lanes are options, since the levels of one tree are short and each waits for the last.
+  const auto body = [=](int group) {
+    const int first = group * lanes, used = std::min(lanes, count - first);
+    alignas(64) float growth[levels + 1], spot[lanes] = {}, strike[lanes] = {}, values[levels + 1][lanes];
+    std::copy_n(spots + first, used, spot);
+    std::copy_n(strikes + first, used, strike);
+#pragma omp simd
+    for (int k = 0; k <= levels; ++k) growth[k] = std::exp(jump * static_cast<float>(2 * k - levels));
+    for (int k = 0; k <= levels; ++k) {
+#pragma omp simd
+      for (int lane = 0; lane < lanes; ++lane) {
+        const float gain = spot[lane] * growth[k] - strike[lane];
+        values[k][lane] = gain > 0 ? gain : 0;
+      }
+    }
+    for (int level = 0; level < levels; ++level) {
+      for (int k = 0; k < levels - level; ++k) {
+#pragma omp simd
+        for (int lane = 0; lane < lanes; ++lane) values[k][lane] = down * values[k][lane] + up * values[k + 1][lane];
+      }
+    }
+    std::copy_n(values[0], used, calls + first);
+  };
+  return outcome([=] { each_task((count + lanes - 1) / lanes, body); }, calls, count);
+#endif
 }
 
 /// Philox 4x32-10 with the key 7, then Box and Muller, drawn from the bits that `random_normal` uses.
@@ -160,14 +238,16 @@ Outcome monte_carlo_options(Sizes sizes) {
   const float *spots = arrays.noise<float>({1, 5, 30}, count), *strikes = arrays.noise<float>({2, 5, 30}, count);
   auto* calls = arrays.zeros<float>(count);
   const auto body = [=] BODY(int i) {
+    const float spot = spots[i], strike = strikes[i];
     float total = 0;
+    SUMS_IN_LANES(total)
     for (int path = 0; path < paths; ++path) {
-      const float gain = spots[i] * std::exp(drift + spread * normal_deviate(i, path)) - strikes[i];
+      const float gain = spot * std::exp(drift + spread * normal_deviate(i, path)) - strike;
       total += gain > 0 ? gain : 0;
     }
     calls[i] = total / static_cast<float>(paths);
   };
-  return outcome([=] { each(count, body); }, calls, count);
+  return outcome([=] { each_task(count, body); }, calls, count);
 }
 
 Outcome sharpen(Sizes sizes) {
@@ -175,15 +255,21 @@ Outcome sharpen(Sizes sizes) {
   Arrays arrays;
   const auto* image = arrays.noise<std::uint8_t>({1, 0, 256}, bytes);
   auto* sharp = arrays.zeros<std::uint8_t>(bytes);
+  const int pitch = 3 * width;
+  const auto filter = [=] BODY(int i) {
+    const int value = 5 * image[i] - image[i - pitch] - image[i + pitch] - image[i - 3] - image[i + 3];
+    sharp[i] = static_cast<std::uint8_t>(value < 0 ? 0 : value > 255 ? 255 : value);
+  };
+#ifdef __CUDACC__
   const auto body = [=] BODY(int y, int x) {
-    const int pitch = 3 * width;
-    for (int channel = 0; channel < 3; ++channel) {
-      const int i = (y + 1) * pitch + 3 * (x + 1) + channel;
-      const int value = 5 * image[i] - image[i - pitch] - image[i + pitch] - image[i - 3] - image[i + 3];
-      sharp[i] = static_cast<std::uint8_t>(value < 0 ? 0 : value > 255 ? 255 : value);
-    }
+    for (int channel = 0; channel < 3; ++channel) filter((y + 1) * pitch + 3 * (x + 1) + channel);
   };
   return outcome([=] { each(height - 2, width - 2, body); }, sharp, bytes);
+#else
+  // The channels are treated alike, so a row is a run of bytes that needs no shuffles.
+  const auto body = [=](int y, int x) { filter((y + 1) * pitch + 3 + x); };
+  return outcome([=] { each(height - 2, pitch - 6, body); }, sharp, bytes);
+#endif
 }
 
 Outcome haar(Sizes sizes) {
@@ -219,11 +305,7 @@ Outcome deposit(Sizes sizes) {
     add((y + 1) * side + x, south * (1 - east));
     add((y + 1) * side + x + 1, south * east);
   };
-  const auto run = [=] {
-    clear(charge, side * side * sizeof(float));
-    accumulate(count, charge, side * side, body);
-  };
-  return outcome(run, charge, side * side);
+  return outcome([=] { accumulate(count, charge, side * side, body); }, charge, side * side);
 }
 
 const Solvers all(peer_name, {{"n-body", n_body},
