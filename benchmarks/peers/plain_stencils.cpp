@@ -47,7 +47,11 @@ void sweep(Field<T>& field, int side, int margin, Rule rule) {
   const auto box = [=] BODY(int z, int y, int x) { update(((z + margin) * side + y + margin) * side + margin + x); };
   if constexpr (Dim == 1) each(inner, line);
   if constexpr (Dim == 2) each(inner, inner, plane);
+#ifdef __CUDACC__
   if constexpr (Dim == 3) each(inner, inner, inner, box);
+#else
+  if constexpr (Dim == 3) each_in_bands(inner, inner, inner, box);
+#endif
   field.swap();
 }
 
@@ -147,27 +151,76 @@ Outcome gray_scott(Sizes sizes) {
   });
 }
 
-template <class T, class Rule>
-struct WithPrevious {
-  const T* previous;
-  Rule rule;
-  BODY T operator()(const T* u, int i) const { return rule(u, previous[i], i); }
+/// A cell's neighbours along the slowest axis, in memory or in a thread's registers.
+template <class T>
+struct Column {
+  const T* centre;
+  int stride;
+  BODY T pair(int reach) const { return centre[-reach * stride] + centre[reach * stride]; }
 };
 
-/// The second buffer holds the step before, and is overwritten in place.
-template <int Dim, class T, class Rule>
-Outcome leapfrog(int side, int margin, Rule rule) {
-  Arrays arrays;
-  Field<T> field(arrays, Dim == 2 ? side * side : side * side * side);
-  return stepped(field, [&] { sweep<Dim>(field, side, margin, WithPrevious<T, Rule>{field.next, rule}); });
+/// A step of a wave, which is `rule(now + i, column, previous, i)`. The second buffer holds the step before, and is
+/// overwritten in place.
+template <int Dim, int Reach, class T, class Rule>
+void leap(Field<T>& field, int side, Rule rule) {
+  const T* previous = field.next;
+  const int stride = field.count / side;
+  sweep<Dim>(field, side, Reach, [=] BODY(const T* u, int i) { return rule(u, Column<T>{u, stride}, previous[i], i); });
+}
+
+/// The same step for a GPU, in which a thread takes a column of `Cells` cells. They share a window of registers, and
+/// all loads come before the first store, so that they are in flight together. Warps start where rows do.
+template <int Dim, int Reach, int Cells, class T, class Rule>
+void leap_in_columns(Field<T>& field, int side, Rule rule) {
+  const T* now = field.now;
+  T* next = field.next;
+  const int inner = side - 2 * Reach, stride = field.count / side, layers = (inner + Cells - 1) / Cells;
+  const auto column = [=] BODY(int layer, int y, int x) {
+    if (x < Reach) return;
+    const int first = (layer * Cells + Reach) * stride + y * side + x, left = inner - layer * Cells;
+    if (left < Cells) {
+      for (int i = first; i < first + left * stride; i += stride)
+        next[i] = rule(now + i, Column<T>{now + i, stride}, next[i], i);
+      return;
+    }
+    T window[Cells + 2 * Reach], values[Cells];
+    UNROLL
+    for (int k = 0; k < Cells + 2 * Reach; ++k) window[k] = now[first + (k - Reach) * stride];
+    UNROLL
+    for (int k = 0; k < Cells; ++k) {
+      const int i = first + k * stride;
+      values[k] = rule(now + i, Column<T>{window + k + Reach, 1}, next[i], i);
+    }
+    UNROLL
+    for (int k = 0; k < Cells; ++k) next[first + k * stride] = values[k];
+  };
+  const auto plane = [=] BODY(int layer, int x) { column(layer, 0, x); };
+  const auto box = [=] BODY(int layer, int y, int x) { column(layer, y + Reach, x); };
+  if constexpr (Dim == 2) each(layers, side - Reach, plane);
+  if constexpr (Dim == 3) each_in_bands(layers, inner, side - Reach, box);
+  field.swap();
+}
+
+template <int Dim, int Reach, class T, class Rule>
+Outcome leapfrog(int side, Rule rule) {
+  const auto form = [&](auto step) {
+    Arrays arrays;
+    Field<T> field(arrays, Dim == 2 ? side * side : side * side * side);
+    return stepped(field, [&] { step(field, side, rule); });
+  };
+#ifdef __CUDACC__
+  return fastest({form(leap<Dim, Reach, T, Rule>), form(leap_in_columns<Dim, Reach, 4, T, Rule>),
+                  form(leap_in_columns<Dim, Reach, 8, T, Rule>)});
+#else
+  return form(leap<Dim, Reach, T, Rule>);
+#endif
 }
 
 template <class T>
 Outcome wave(Sizes sizes) {
-  const int side = sizes[0];
   const T courant = 0.25;
-  return leapfrog<2, T>(side, 1, [=] BODY(const T* u, T previous, int) {
-    return std::fma(courant, faces(u, side), std::fma(*u, 2 - 4 * courant, -previous));
+  return leapfrog<2, 1, T>(sizes[0], [=] BODY(const T* u, Column<T> column, T previous, int) {
+    return std::fma(courant, column.pair(1) + (u[-1] + u[1]), std::fma(*column.centre, 2 - 4 * courant, -previous));
   });
 }
 
@@ -187,10 +240,29 @@ Outcome fdtd(Sizes sizes) {
     const int i = (y + 1) * side + x + 1;
     ez[i] = std::fma(courant, (hy[i] - hy[i - 1]) - (hx[i] - hx[i - side]), ez[i]);
   };
+#ifdef __CUDACC__
   const auto step = [=] {
     each(side - 1, side - 1, magnetic);
     each(side - 2, side - 2, electric);
   };
+#else
+  // One pass: a row's electric field follows its magnetic one. The magnetic field of a thread's last row goes first,
+  // since the next thread reads it, and changes what it is made from.
+  const auto along = [](auto body, int y, int width) {
+#pragma omp simd
+    for (int x = 0; x < width; ++x) body(y, x);
+  };
+  const auto step = [=] {
+    each_range(side - 1, cells, [=](int begin, int end) {
+      if (begin < end) along(magnetic, end - 1, side - 1);
+#pragma omp barrier
+      for (int y = begin; y < end; ++y) {
+        if (y < end - 1) along(magnetic, y, side - 1);
+        if (y > 0) along(electric, y - 1, side - 2);
+      }
+    });
+  };
+#endif
   for (int count = 1; count < steps_checked_by_peers; ++count) step();
   return outcome(step, ez, cells);
 }
@@ -221,12 +293,15 @@ Outcome eighth_order_wave(Sizes sizes) {
   const int side = sizes[0];
   Arrays arrays;
   const T* courant = arrays.noise<T>({2, 0.05, 0.15}, side * side * side);
-  return leapfrog<3, T>(side, 4, [=] BODY(const T* u, T previous, int i) {
-    T laplacian = std::fma(faces(u, side, 1), T(8.0 / 5), T(-205.0 / 24) * *u);
-    laplacian = std::fma(faces(u, side, 2), T(-1.0 / 5), laplacian);
-    laplacian = std::fma(faces(u, side, 3), T(8.0 / 315), laplacian);
-    laplacian = std::fma(faces(u, side, 4), T(-1.0 / 560), laplacian);
-    return std::fma(courant[i], laplacian, std::fma(*u, T(2), -previous));
+  return leapfrog<3, 4, T>(side, [=] BODY(const T* u, Column<T> column, T previous, int i) {
+    const auto ring = [&](int reach) {
+      return column.pair(reach) + (u[-reach * side] + u[reach * side]) + (u[-reach] + u[reach]);
+    };
+    T laplacian = std::fma(ring(1), T(8.0 / 5), T(-205.0 / 24) * *column.centre);
+    laplacian = std::fma(ring(2), T(-1.0 / 5), laplacian);
+    laplacian = std::fma(ring(3), T(8.0 / 315), laplacian);
+    laplacian = std::fma(ring(4), T(-1.0 / 560), laplacian);
+    return std::fma(courant[i], laplacian, std::fma(*column.centre, T(2), -previous));
   });
 }
 
