@@ -77,9 +77,15 @@ Outcome column(Sizes sizes) {
 }
 
 Outcome resampled(Sizes sizes) {
-  const std::int64_t count = sizes[0], count_from = count / 3;
-  return indexed(sizes[0], sizes[0] / 3,
-                 [=] BODY(const float* from, int i) { return 2.0F * from[i * count_from / count]; });
+#ifdef __CUDACC__
+  using Wide = std::int64_t;
+#else
+  using Wide = double;  // Vectors can't divide integers. This is exact while the product is below 2^53.
+#endif
+  const int shorter = sizes[0] / 3;
+  const Wide count = sizes[0], count_from = shorter;
+  return indexed(sizes[0], shorter,
+                 [=] BODY(const float* from, int i) { return 2.0F * from[static_cast<int>(i * count_from / count)]; });
 }
 
 Outcome gather(Sizes sizes) {
@@ -116,8 +122,17 @@ Outcome view(Sizes sizes) {
 }
 
 Outcome transpose(Sizes sizes) {
-  const int height = sizes[0];
-  return plane(sizes, 0, [=] BODY(const float* from, int y, int x) { return from[x * height + y]; });
+  const int height = sizes[0], width = sizes[1];
+  Arrays arrays;
+  const float* from = arrays.noise<float>({}, height * width);
+  auto* to = arrays.zeros<float>(height * width);
+  const auto body = [=] BODY(int y, int x) { to[y * width + x] = from[x * height + y]; };
+#ifdef __CUDACC__
+  return outcome([=] { each(height, width, body); }, to, height * width);
+#else
+  return fastest({cleared_outcome([=] { each(height, width, body); }, to, height * width),
+                  cleared_outcome([=] { each_in_tiles(height, width, body); }, to, height * width)});
+#endif
 }
 
 Outcome clamped_gather(Sizes sizes) {
@@ -143,6 +158,12 @@ Outcome pooling(Sizes sizes) {
 
 Outcome indices_2d(Sizes sizes) {
   const int width = sizes[1];
+#ifndef __CUDACC__
+  if (width == 3) {  // Rows shorter than a vector are run as one.
+    return indexed(3 * sizes[0], 3 * sizes[0],
+                   [](const float* from, int i) { return from[i] + static_cast<float>(i / 3 % 8 - i % 3); });
+  }
+#endif
   return plane(sizes, 0, [=] BODY(const float* from, int y, int x) {
     return from[y * width + x] + static_cast<float>(y % 8 - x % 4);
   });
