@@ -10,6 +10,9 @@ streamlib_add_device_tests(random.compiled random_compiled)
 streamlib_add_program(random_traced random/traced.cpp)
 add_test(NAME random.traced COMMAND random_traced)
 
+streamlib_add_program(random_sequences sequences/main.cpp sequences/device.cpp)
+streamlib_add_device_tests(random.sequences random_sequences)
+
 streamlib_add_program(kinds kinds.cpp)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CROSSCOMPILING)
