@@ -49,7 +49,9 @@ void save_source(const detail::Call& call, const detail::StepModel& model, const
   std::ofstream(std::string(folder) + "/plan" + std::to_string(std::hash<std::string>{}(text)) + ".cl") << text;
 }
 
-void check_plans(const Bound& bound, int least_depth) {
+enum class Tiles { resident, standing, sliding, not_resident };
+
+void check_plans(const Bound& bound, Tiles kind, int least_depth) {
   using namespace detail;
   StepModel model;
   List<const Region*> regions;
@@ -60,8 +62,10 @@ void check_plans(const Bound& bound, int least_depth) {
     limits.local_memory = static_cast<std::int64_t>(card.local_memory);
     for (int retreat = 0; retreat < 2; ++retreat) {
       const TilePlan plan = OpenclPlanner(model, limits, 1'000'000'000, retreat).plan();
-      if (retreat == 0 && limits.local_memory == 65536) CHECK(plan.depth >= least_depth);
-      if (plan.depth == 0) continue;
+      CAPTURE(retreat);
+      REQUIRE(plan.depth >= (retreat == 0 ? least_depth : 1));  // A depth of 0 is no plan at all.
+      CHECK(plan.is_resident() == (kind == Tiles::resident));
+      if (kind != Tiles::not_resident) CHECK(plan.streams == (kind == Tiles::sliding));
       const Pipeline pipeline(model, plan);
       CHECK(product(plan.items) <= 256 >> retreat);
       CHECK(plan.exchange_buffers * Exchange(pipeline, product(plan.items)).buffer_bytes <= limits.local_memory >>
@@ -73,21 +77,22 @@ void check_plans(const Bound& bound, int least_depth) {
 }
 
 template <class T, int radius, bool is_box = false, class... Extents>
-void check_smoothing(int least_depth, Extents... extents) {
+void check_smoothing(Tiles kind, int least_depth, Extents... extents) {
   const auto u = imaginary<T>(0, extents...);
-  check_plans(smooth<T, sizeof...(Extents), radius, is_box>.bind(u.domain().shrink(radius), u, u), least_depth);
+  check_plans(smooth<T, sizeof...(Extents), radius, is_box>.bind(u.domain().shrink(radius), u, u), kind, least_depth);
 }
 
 }  // namespace
 
 TEST_CASE("AMD's cards get deep tiles that keep to their limits") {
-  check_smoothing<double, 1>(1000, 11);
-  check_smoothing<double, 1>(16, 1 << 28);
-  check_smoothing<float, 1>(6, 16384, 16384);
-  check_smoothing<float, 1>(4, 1000, 1000);
-  check_smoothing<double, 1>(2, 512, 512, 512);
-  check_smoothing<float, 1, true>(1, 512, 512, 512);
-  check_smoothing<float, 4>(0, 512, 512, 512);
+  using enum Tiles;
+  check_smoothing<double, 1>(resident, 1000, 11);
+  check_smoothing<double, 1>(standing, 16, 1 << 28);
+  check_smoothing<float, 1>(sliding, 6, 16384, 16384);
+  check_smoothing<float, 1>(not_resident, 4, 1000, 1000);
+  check_smoothing<double, 1>(sliding, 2, 512, 512, 512);
+  check_smoothing<float, 1, true>(sliding, 2, 512, 512, 512);
+  check_smoothing<float, 4>(sliding, 1, 512, 512, 512);
   const auto u = imaginary<double>(0, 8192, 8192), v = imaginary<double>(1, 8192, 8192);
-  check_plans(react.bind(u, v, u, v), 4);
+  check_plans(react.bind(u, v, u, v), sliding, 4);
 }

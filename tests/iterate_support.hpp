@@ -1,6 +1,7 @@
 // Compares `iterate` with single launches, under its own plan and under small random ones that put many tiles on a
 // small grid.
 #pragma once
+#include <algorithm>
 #include <cstring>
 #include <random>
 #include <vector>
@@ -69,25 +70,29 @@ inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dic
   return plan;
 }
 
-inline void run_in_small_tiles(Steps steps, const Calls& calls, int form, Dice& dice) {
+/// Returns the number of tiles.
+inline std::int64_t run_in_small_tiles(Steps steps, const Calls& calls, int form, Dice& dice) {
   const detail::Tiling tiling(calls);
   if (tiling.obstacle() != nullptr) FAIL(tiling.obstacle());
   const detail::TilePlan plan = small_plan(tiling.model(), form, dice);
   UNSCOPED_INFO(describe(tiling, plan, on_cpu_back_end()));
   const std::int64_t done = tiling.run(plan, steps.first, steps.count);
   REQUIRE(done == steps.count);
+  return detail::product(plan.counts);
 }
 
 /// `make(dice)` gives a problem with `step()` and `equals(other)`, the same one for the same dice.
 template <class Make>
 void check_tiling(int form, int cases, const Make& make) {
+  std::int64_t most_tiles = 0;
   for (int seed = 0; seed < (on_cpu_back_end() ? 8 * cases : cases); ++seed) {
     CAPTURE(form, seed);
-    Dice first(seed), second(seed), dice(seed + 1000);
+    Dice first(seed), second(seed), third(seed), dice(seed + 1000);
     auto tiled = make(first), single = make(second);
     const Steps steps(dice(-3, 3), dice(1, 11));
-    run_in_small_tiles(steps, tiled.step(), on_cpu_back_end() ? seed : form, dice);
+    most_tiles = std::max(most_tiles, run_in_small_tiles(steps, tiled.step(), on_cpu_back_end() ? seed : form, dice));
     launch_each(steps, single.step());
+    REQUIRE_FALSE(single.equals(make(third)));  // Else tiles that do nothing would pass.
     REQUIRE(tiled.equals(single));
     if (seed > 0 && !on_cpu_back_end() && !default_device().is_gpu()) continue;  // Each new plan is a slow build.
     Calls calls = tiled.step();
@@ -95,4 +100,5 @@ void check_tiling(int form, int cases, const Make& make) {
     launch_each(steps.count + 7, single.step());
     REQUIRE(tiled.equals(single));
   }
+  CHECK(most_tiles > 1);
 }
