@@ -48,6 +48,18 @@ template <class I, Edge down, Edge across>
 constexpr auto sample =
     kernel([](In<I> y, In<I> x, Gather<int, 2, down, across> a, Out<int> value) { value = a(y, x); });
 
+/// The library's own rule cannot be its judge, so this lists one period of the elements. -1 stands for a zero.
+std::int64_t element_named(Edge edge, std::int64_t index, int extent) {
+  if (edge == Edge::zero) return index >= 0 && index < extent ? index : -1;
+  if (edge == Edge::clamp) return std::clamp<std::int64_t>(index, 0, extent - 1);
+  std::vector<int> period(extent);
+  std::iota(period.begin(), period.end(), 0);
+  const int left_out = edge == Edge::reflect ? 1 : 0;
+  for (int i = extent - 1 - left_out; i >= left_out && edge != Edge::wrap; --i) period.push_back(i);
+  const std::int64_t length = std::ssize(period);
+  return period[(index % length + length) % length];
+}
+
 /// Each run of 16 instances stays within some distance of the stream, so that some vectors lie wholly near it.
 template <class I, Edge down, Edge across>
 void check_samples(int rows, int columns) {
@@ -60,7 +72,7 @@ void check_samples(int rows, int columns) {
     ys.insert(ys.end(), 16, 0), xs.insert(xs.end(), 16, extreme);
   std::vector<int> want;
   for (std::size_t i = 0; i < xs.size(); ++i) {
-    const std::int64_t y = detail::resolve(down, ys[i], rows), x = detail::resolve(across, xs[i], columns);
+    const std::int64_t y = element_named(down, ys[i], rows), x = element_named(across, xs[i], columns);
     want.push_back(y < 0 || x < 0 ? 0 : static_cast<int>(y * columns + x + 1));
   }
   Stream<int> values(want.size());
@@ -185,8 +197,8 @@ TEST_CASE("a counted loop checks its indices before it starts") {
     return total.to_vector();
   };
   CHECK(run(1) == want);
-  CHECK_THAT(error_of([&] { run(2); }), ContainsSubstring("37"));
-  CHECK_THAT(error_of([&] { run(-3); }), ContainsSubstring("-1"));
+  CHECK_THAT(error_of([&] { run(2); }), ContainsSubstring("index 37 is outside argument 1"));
+  CHECK_THAT(error_of([&] { run(-3); }), ContainsSubstring("index -1 is outside argument 1"));
   CHECK_THAT(error_of([&] { run(std::numeric_limits<int>::max() - 3); }), ContainsSubstring("argument 1"));
 }
 

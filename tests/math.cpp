@@ -74,7 +74,8 @@ void check_errors(const std::vector<Vec<T, 3>>& operands, const std::vector<Resu
       // Near its zeros only the absolute error of lgamma is bounded.
       if (bounds[f].name == "lgamma" && std::abs(precise[f]) < 1)
         error = static_cast<double>(std::abs(results[i][f] - precise[f]) / std::numeric_limits<T>::epsilon());
-      if (!(error <= worst[f])) worst[f] = error, worst_at[f] = i;
+      if (std::isnan(error)) error = std::numeric_limits<double>::infinity();
+      if (error > worst[f]) worst[f] = error, worst_at[f] = i;
     }
   }
   for (int f = 0; f < function_count; ++f) {

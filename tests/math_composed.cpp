@@ -205,10 +205,11 @@ TEMPLATE_TEST_CASE("random numbers follow their distributions", "[math]", float,
   const auto fits = [](auto draw, auto distribution) {
     vector<double> levels;
     for (int i = 0; i < count; ++i) levels.push_back(distribution(draw(i)));
+    if (!ranges::all_of(levels, [](double level) { return level >= 0 && level < 1; })) return false;  // Also for a NaN.
     ranges::sort(levels);
     double distance = 0;
     for (int i = 0; i < count; ++i) distance = max(distance, abs(levels[i] - (i + 0.5) / count));
-    return distance < 1.95 / sqrt(count) && levels.front() >= 0 && levels.back() < 1;
+    return distance < 1.95 / sqrt(count);
   };
   CHECK(fits([](int i) { return random_uniform<TestType>(7, 1, i); }, [](double x) { return x; }));
   CHECK(fits([](int i) { return random_normal<TestType>(7, i, 1); },

@@ -174,6 +174,9 @@ TEST_CASE("Literals and tables keep their bits") {
 
 TEST_CASE("A float kernel needs no fp64, and no particular locale") {
   constexpr auto scale = kernel([](InOut<float> x) { x = x * 1.5F + 1000; });
+#ifndef STREAMLIB_NO_OPENCL
+  static_assert(scale.opencl_source().find("float") != std::string_view::npos);
+#endif
   static_assert(scale.opencl_source().find("double") == std::string_view::npos);
   static_assert(scale.opencl_source().find("fp64") == std::string_view::npos);
   const std::locale original = std::locale::global(std::locale(std::locale::classic(), new DecimalComma));
