@@ -42,10 +42,11 @@ class Trial {
     count(action, expected);
     const std::string mistake = find_mistake(expected, outcome, is_cpu_back_end());
     update_health(expected, outcome);
-    if (mistake.empty()) return true;
+    if (mistake.empty()) return expected.fault.empty() || run(Action{Verb::finish});  // It is thrown only once.
     std::printf("%sseed %llu: at the last action above, %s\n", log_.c_str(), static_cast<unsigned long long>(seed_),
                 mistake.c_str());
-    runner_({{Verb::finish}});  // So that no fault is left for the next sequence.
+    for (int waits = 0; waits < 9; ++waits)
+      runner_({{Verb::finish}});  // So that no fault is left for the next sequence.
     return false;
   }
 
