@@ -89,7 +89,8 @@ int main(int argc, char** argv) {
   std::printf("%d sequences on %s: %d wrong\n", done, device_name().c_str(), failures);
   for (const auto& [name, times] : tally) std::printf("  %s: %d\n", name.c_str(), times);
   // The default run must not lose a kernel or a kind of error unseen, when the generator changes.
-  const bool has_gap = argc == 1 && std::ranges::any_of(tally, [](const auto& entry) { return entry.second == 0; });
+  const bool has_gap =
+      argc == 1 && failures == 0 && std::ranges::any_of(tally, [](const auto& entry) { return entry.second == 0; });
   if (has_gap) std::puts("Something above never happened.");
   return done > 0 && failures == 0 && !has_gap ? EXIT_SUCCESS : EXIT_FAILURE;
 }
