@@ -48,18 +48,6 @@ template <class I, Edge down, Edge across>
 constexpr auto sample =
     kernel([](In<I> y, In<I> x, Gather<int, 2, down, across> a, Out<int> value) { value = a(y, x); });
 
-/// The library's own rule cannot be its judge, so this lists one period of the elements. -1 stands for a zero.
-std::int64_t element_named(Edge edge, std::int64_t index, int extent) {
-  if (edge == Edge::zero) return index >= 0 && index < extent ? index : -1;
-  if (edge == Edge::clamp) return std::clamp<std::int64_t>(index, 0, extent - 1);
-  std::vector<int> period(extent);
-  std::iota(period.begin(), period.end(), 0);
-  const int left_out = edge == Edge::reflect ? 1 : 0;
-  for (int i = extent - 1 - left_out; i >= left_out && edge != Edge::wrap; --i) period.push_back(i);
-  const std::int64_t length = std::ssize(period);
-  return period[(index % length + length) % length];
-}
-
 /// Each run of 16 instances stays within some distance of the stream, so that some vectors lie wholly near it.
 template <class I, Edge down, Edge across>
 void check_samples(int rows, int columns) {

@@ -95,6 +95,7 @@ TEST_CASE("boost_compute.hpp: sort_by_key is stable, and moves any element") {
     CHECK(numbers.to_vector() == order);
     CHECK(vectors.to_vector() == pairs);
     CHECK(std::ranges::is_sorted(first_keys.to_vector()));
+    CHECK(second_keys.to_vector() == first_keys.to_vector());
   }
 
   Stream<float> keys{2, 1};

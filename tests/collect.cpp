@@ -49,7 +49,7 @@ TEST_CASE("several reductions run in one kernel, beside its stores") {
     CHECK(low.at(0) == lowest);
     CHECK(high == highest);
     CHECK(all == (std::count(values.begin(), values.end(), 77) == 0));
-    if (size != 0) CHECK(twice.at(size - 1) == 2 * values.back());
+    CHECK(std::ranges::equal(twice.to_vector(), values, {}, {}, [](int x) { return 2 * x; }));
   }
 }
 

@@ -121,6 +121,7 @@ TEST_CASE("a store that only some cells make leaves the others alone, inside the
   Dice dice(1);
   Stream<int, 2> tiled = random_field<int>(1, 23, 6), single = tiled.clone(), planned = tiled.clone();
   run_in_small_tiles(6, step_of(speckle.bind(tiled, tiled)), form, dice);
+  CHECK_THAT(explain(6, speckle, planned, planned), ContainsSubstring("resident"));
   iterate(6, speckle, planned, planned);
   for (int step = 0; step < 6; ++step) speckle(single, single);
   CHECK(tiled.to_vector() == single.to_vector());
@@ -132,6 +133,7 @@ TEST_CASE("tiles that skip what nobody wants get the wanted rows right") {
     auto [y, x] = at;
     next = 3 * u(y - 2, x) + 5 * u(y + 1, x - 1);
   });
+  int with_rows_skipped = 0;
   for (int seed = 0; seed < (on_cpu_back_end() ? 40 : 2); ++seed) {
     CAPTURE(seed);
     Dice dice(seed);
@@ -143,7 +145,9 @@ TEST_CASE("tiles that skip what nobody wants get the wanted rows right") {
     REQUIRE(tiling.run(small_plan(tiling.model(), on_cpu_back_end() ? seed : 0, dice), 0, steps) == steps);
     launch_each(steps, step_of(drift.bind(single, single)));
     CHECK(has_same_bits(tiled.view(wanted), single.view(wanted)));
+    with_rows_skipped += has_same_bits(tiled, single) ? 0 : 1;
   }
+  CHECK(with_rows_skipped > 0);
 }
 
 TEST_CASE("a reduction is of the last step") {

@@ -14,22 +14,6 @@ constexpr auto add = kernel([](In<int> a, In<int> b, Out<int> sum) { sum = a + b
 constexpr auto assign = kernel([](Int value, Out<int> out) { out = value; });
 constexpr auto smooth = kernel([](Index<1> i, Gather<int> a, Out<int> b) { b = a[i - 1] + a[i + 1]; });
 
-/// The element that index `i` names on an axis of `n`, found by stepping; -1 if there is none.
-int resolve(Edge edge, int i, int n) {
-  while (i < 0 || i >= n) {
-    if (edge == Edge::zero) return -1;
-    if (edge == Edge::clamp || n == 1)
-      i = std::clamp(i, 0, n - 1);
-    else if (edge == Edge::wrap)
-      i += i < 0 ? n : -n;
-    else if (edge == Edge::reflect)
-      i = i < 0 ? -i : 2 * n - 2 - i;
-    else
-      i = i < 0 ? -i - 1 : 2 * n - 1 - i;
-  }
-  return i;
-}
-
 template <class Sequence>
 struct WeightedSum;
 
@@ -132,7 +116,7 @@ TEST_CASE("Every edge gives the right element, near the stream and far from it")
     Stream<int, 2> out(71, 5);
     read(Stream<int>(far), s, s, s, s, s, out);
     CHECK(out.to_vector() == tabulate(71 * 5, [&](int k) {
-            const auto value = [&](int i) { return resolve(edges[k % 5], i, n) + 1; };
+            const auto value = [&](int i) { return element_named(edges[k % 5], i, n) + 1; };
             return value(k / 5 - 11) + 100 * value(k / 5 + 2) + 10'000 * value(far[k / 5]);
           }));
   }
@@ -150,8 +134,8 @@ TEST_CASE("Each axis may have its own edge") {
   corners(s, s);
   CHECK(s.to_vector() == tabulate(3 * 4 * 37, [](int i) {
           const auto value = [&](int d) {
-            const int z = resolve(Edge::zero, i / 148 + d, 3), y = resolve(Edge::wrap, i / 37 % 4 + d, 4);
-            return z < 0 ? 0 : 1 + z * 148 + y * 37 + resolve(Edge::reflect, i % 37 + 2 * d, 37);
+            const int z = element_named(Edge::zero, i / 148 + d, 3), y = element_named(Edge::wrap, i / 37 % 4 + d, 4);
+            return z < 0 ? 0 : 1 + z * 148 + y * 37 + element_named(Edge::reflect, i % 37 + 2 * d, 37);
           };
           return value(-1) + 1000 * value(1);
         }));
@@ -199,8 +183,8 @@ TEST_CASE("Two outputs may interleave, but not share an element") {
   constexpr auto exchange = kernel([](InOut<int> a, InOut<int> b) { std::swap(a, b); });
   Stream<int, 2> s(counting(6), 3, 2);
   exchange(s.slice(1, 0), s.slice(1, 1));
-  CHECK_ERROR("argument", exchange(s, s));
-  CHECK_ERROR("argument",
+  CHECK_ERROR("both outputs", exchange(s, s));
+  CHECK_ERROR("both outputs",
               exchange(s.view(DomainOfExecution<2>(2, 2)), s.view(DomainOfExecution<2>(2, 2).with_offset(1, 0))));
   CHECK(s.to_vector() == std::vector{1, 0, 3, 2, 5, 4});
 }

@@ -42,7 +42,7 @@ void check_window(int rows, int columns, int side) {
   constexpr int steps = 3;
   for (int step = 0; step < steps; ++step) {
     const auto at = [&, old = want](int y, int x) {
-      const std::int64_t row = detail::resolve(rule, y, rows), column = detail::resolve(rule, x, columns);
+      const std::int64_t row = element_named(rule, y, rows), column = element_named(rule, x, columns);
       return row < 0 || column < 0 ? 0 : old[row * columns + column];
     };
     for (int cell = 0; cell < rows * columns; ++cell) {

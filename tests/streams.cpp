@@ -136,10 +136,10 @@ TEST_CASE("Bad sizes, indices and shapes are refused with their values") {
   Stream<int, 2> s(counting(20), 4, 5), other(5, 4);
   std::vector<int> too_short(19, -1);
   CHECK_ERROR("4x5", (void)s.at(4, 0));
-  CHECK_ERROR("-1", (void)s.at(0, -1));
+  CHECK_ERROR("index \\(0, -1\\)", (void)s.at(0, -1));
   CHECK_ERROR("axis", (void)s.extent(2));
   CHECK_ERROR("axis", (void)s.slice(2, 0));
-  CHECK_ERROR("5", (void)s.slice(1, 5));
+  CHECK_ERROR("index 5 is outside axis 1", (void)s.slice(1, 5));
   CHECK_ERROR("4x5", (void)s.view(s.domain().with_offset(1, 0)));
   CHECK_ERROR("3x7", (void)s.reshaped(3, 7));
   CHECK_ERROR("gaps", (void)s.view(s.domain().shrink(1)).reshaped(6));

@@ -1,6 +1,8 @@
 // What every test file includes: the library, and Catch2 2.13 or 3 under one set of names.
 #pragma once
+#include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <streamlib/stream.hpp>
 #include <string>
 
@@ -50,4 +52,16 @@ template <class T, int Dim>
 std::vector<T> remains_of(const Stream<T, Dim>& stream) {
   detail::fault_log().note_replacement(stream.region().storage->watches);
   return stream.to_vector();
+}
+
+/// The element that an index names under an edge rule, or -1. The library's own rule cannot be its judge.
+inline int element_named(Edge edge, std::int64_t index, int extent) {
+  if (edge == Edge::zero) return index >= 0 && index < extent ? static_cast<int>(index) : -1;
+  if (edge == Edge::clamp) return static_cast<int>(std::clamp<std::int64_t>(index, 0, extent - 1));
+  std::vector<int> period(extent);
+  std::iota(period.begin(), period.end(), 0);
+  const int left_out = edge == Edge::reflect ? 1 : 0;
+  for (int i = extent - 1 - left_out; i >= left_out && edge != Edge::wrap; --i) period.push_back(i);
+  const std::int64_t length = std::ssize(period);
+  return period[(index % length + length) % length];
 }

@@ -181,8 +181,10 @@ TEST_CASE("a plan that the driver refuses gives way to a smaller one") {
     blend(each->a, each->b, 2);
     CHECK(mock::disarm() == (each == &scene ? call : ""));
     mock::fail(0, status, call);
+    const long launches = mock::counts().launches;
     iterate(70, smooth, each->a, each->a);
     CHECK(mock::disarm() == (each == &scene ? call : ""));
+    CHECK(mock::counts().launches - launches < 70);  // The smaller plan still has tiles.
   }
   unsetenv("STREAMLIB_CACHE");
   CHECK((scene.contents() == reference.contents()));

@@ -72,6 +72,7 @@ builds compute 0 3
 rm "${entries[0]}"
 chmod 500 "$STREAMLIB_CACHE"
 builds compute 1 2
+((EUID == 0)) || [[ ! -e ${entries[0]} ]] # No mode stops root.
 chmod 777 "$STREAMLIB_CACHE"
 builds compute 3 0
 STREAMLIB_CACHE=$work/log/cache builds compute 3 0 # No folder can be made there.

@@ -15,7 +15,8 @@
 #pragma clang diagnostic push
 #pragma clang diagnostic ignored "-Wunknown-warning-option"
 #pragma clang diagnostic error "-Wnan-infinity-disabled"
-static_assert(__builtin_isnan(__builtin_nan("")) && __builtin_isinf(__builtin_inf()), "streamlib: add -fno-fast-math");
+static_assert(__builtin_isnan(__builtin_nan("")), "streamlib: add -fno-fast-math");
+static_assert(__builtin_isinf(__builtin_inf()), "streamlib: add -fno-fast-math");
 #pragma clang diagnostic pop
 #endif
 static_assert(sizeof 1.0 == sizeof(double), "streamlib: -fsingle-precision-constant gives wrong results. Drop it");

@@ -31,13 +31,28 @@ STREAMLIB_COLD inline void check_steps(Steps steps, std::span<const Call> calls)
   }
 }
 
-STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) {
+/// A fault in one launch of an `iterate` spoils the outputs of all, as it does in tiles.
+STREAMLIB_OUTLINED inline void share_faults(std::span<const Call> calls) {
+  Watches all;
+  for (const bool is_giving : {false, true})
+    for (const Call& call : calls)
+      for (int i = 0; i < call.count(); ++i)
+        if (Storage* storage = call.arguments[i].region.storage.get();
+            storage != nullptr && is_output(call.parameter(i).role))
+          is_giving ? fault_log().inherit(all, storage->watches) : fault_log().inherit(storage->watches, all);
+}
+
+STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) try {
   for (std::int64_t step = 0; step < steps.count; ++step) {
     for (Call& call : calls) {
       follow_streams(call);
       launch(call, static_cast<int>(steps.first + step), step == steps.count - 1);
     }
   }
+  if (steps.count > 0) share_faults(calls);
+} catch (const KernelFault&) {
+  share_faults(calls);
+  throw;
 }
 
 /// A reduction is of the last step alone, so that step runs as sweeps.

@@ -38,7 +38,7 @@ struct Val<Vec<T, N>> : detail::TracedArray<Vec<T, N>, T, N> {
   }
 
 #define STREAMLIB_SWIZZLE(name, ...) \
-  constexpr const auto name() const { return swizzle<__VA_ARGS__>(); }
+  constexpr decltype(auto) name() const { return swizzle<__VA_ARGS__>(); }
 #define STREAMLIB_SWIZZLES_4(name, ...)      \
   STREAMLIB_SWIZZLE(name, __VA_ARGS__)       \
   STREAMLIB_SWIZZLE(name##x, __VA_ARGS__, 0) \
