@@ -112,7 +112,7 @@ TEST_CASE("An unsigned index below zero meets the near edge, and a hash keeps it
                 Scatter<int, 1, Edge::wrap> marks, Out<Four> near, Out<Four> far) {
         near = {clamped[i - 1U], wrapped[2U * i - 1], wrapped[zero + -2], clamped[UInt(0) - 1U]};
         far = {clamped[~zero], wrapped[~zero], wrapped[(i + 1) * 4'000'000'000U], clamped[zero + 3'000'000'000U]};
-        marks[zero - 1] = 1;
+        marks[zero - 1] = clamped[zero - 100'000'000U] * clamped[(zero - 1U) << 1] * clamped[(i - 1U) * 70'000U];
       });
   const Stream<int> values{1, 2, 3};
   Stream<int> marks(3);

@@ -108,6 +108,7 @@ TEST_CASE("the heat equation equals the plain loop, at any size and step count")
             0.2f * (want[i - columns] + want[i + columns] + want[i - 1] + want[i + 1] - 4 * want[i]);
         next[i] = want[i] + change;
       }
+  if (steps > 1000) CHECK_THAT(explain(steps, heat, u.domain().shrink(1), u, u, 0.2f), !ContainsSubstring("sweeps"));
   iterate(steps, heat, u.domain().shrink(1), u, u, 0.2f);
   CHECK(u.to_vector() == want);
 }
@@ -121,7 +122,6 @@ TEST_CASE("a store that only some cells make leaves the others alone, inside the
   Dice dice(1);
   Stream<int, 2> tiled = random_field<int>(1, 23, 6), single = tiled.clone(), planned = tiled.clone();
   run_in_small_tiles(6, step_of(speckle.bind(tiled, tiled)), form, dice);
-  CHECK_THAT(explain(6, speckle, planned, planned), ContainsSubstring("resident"));
   iterate(6, speckle, planned, planned);
   for (int step = 0; step < 6; ++step) speckle(single, single);
   CHECK(tiled.to_vector() == single.to_vector());

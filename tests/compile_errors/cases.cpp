@@ -58,6 +58,13 @@ void mistake([[maybe_unused]] Stream<int>& line, [[maybe_unused]] Stream<int, 2>
     Int v = x;
     function([](InOut<int> a, const Int& b) { a += 1, a *= b; })(v, v);
   });
+#elif REFERENCE_THROUGH_CONSTANT_ARRAY    // ends with its statement. Take a copy
+  kernel([](In<int> i, Out<int> out) {
+    LocalArray<int, 4> a;
+    const Int& entry = std::as_const(a)[i];
+    a[i] = 7;
+    out = entry;
+  });
 #elif REFERENCE_TO_TRACED_ENTRY           // ends with its statement. Take a copy
   kernel([](In<int> i, Out<int> out) {
     LocalArray<int, 4> a;

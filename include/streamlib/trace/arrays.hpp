@@ -88,7 +88,6 @@ class Subscript {
     for_each_value(held_->entry, [&](int, Value& leaf) { leaf = stale; });
   }
 
-  constexpr const Int& index() const { return index_; }
   constexpr const Entry<T, N>& entry_of(Vec<Val<T>, N>& entries) {
     held_ = new Held{{destroy}, {entries, index_, order_}};  // streamlib: for `auto& x = a[i]`, write `auto x = a[i]`
     return held_->entry;
@@ -140,7 +139,9 @@ struct TracedArray : Vec<Val<T>, N> {
     return Entries::operator[](static_cast<int>(i));
   }
   constexpr const Entry<T, N>&& operator[](Subscript<T, N>&& at) { return std::move(at.entry_of(*this)); }
-  constexpr const Val<T> operator[](Subscript<T, N>&& at) const { return entry_at<T, N>(*this, at.index()); }
+  constexpr const Val<T>&& operator[](Subscript<T, N>&& at) const {
+    return const_cast<TracedArray&>(*this)[std::move(at)];
+  }
 };
 
 }  // namespace detail

@@ -33,24 +33,26 @@ struct Graph {
   }
 
   /// Whether an unsigned value may stand for one below zero: it comes, by sums, products and choices, from a difference
-  /// or a signed value, and no large constant shows it to be a hash.
+  /// or a signed value, and no term or factor beyond any stride shows it to be a hash.
   constexpr bool may_be_negative(int id, int depth = 8) const {
     const Node& node = nodes.at[id];
     if (node.op == Op::constant) return is_small_negative(node.immediate);
     if (node.op == Op::convert) return is_signed_integer(nodes.at[node.in[0]].type);
+    if (node.op == Op::subtract && nodes.at[node.in[1]].op == Op::constant) return true;
     bool is_found = node.op == Op::subtract || node.op == Op::negate;
-    if (!is_found && node.op != Op::add && node.op != Op::multiply && node.op != Op::select &&
-        kind_of(node.op) != Kind::structure)
+    if (!is_found && node.op != Op::add && node.op != Op::multiply && node.op != Op::shift_left &&
+        node.op != Op::select && kind_of(node.op) != Kind::structure)
       return false;
     for (int i = 0; i < node.count && depth > 0; ++i) {
       const Node& operand = nodes.at[node.in[i]];
-      if (operand.op == Op::constant && operand.immediate > max_tap_offset && !is_small_negative(operand.immediate))
+      if (operand.op == Op::constant && operand.immediate > largest_stride && !is_small_negative(operand.immediate))
         return false;
       is_found = is_found || may_be_negative(node.in[i], depth - 1);
     }
     return is_found;
   }
-  static constexpr bool is_small_negative(std::uint64_t bits) { return bits >= 0xFFFFFFFF - max_tap_offset; }
+  static constexpr std::uint64_t largest_stride = 1 << 24;
+  static constexpr bool is_small_negative(std::uint64_t bits) { return bits >= 0xFFFFFFFF - largest_stride; }
 
   /// Whether two nodes are sure to have one value. It gives up once `budget` is spent.
   constexpr bool is_same_value(int a, int b, int& budget) const {
