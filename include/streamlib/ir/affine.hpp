@@ -26,7 +26,7 @@ STREAMLIB_COLD constexpr Affine affine_form(const Node* nodes, int id, int depth
     case Op::constant:
       return small(Affine::constant, static_cast<std::int64_t>(node.immediate));
     case Op::index:
-      return {node.variant, 0};
+      return {node.axis(), 0};
     case Op::step:
       return {Affine::step, 0};
     case Op::convert:

@@ -5,8 +5,7 @@
 #include <type_traits>
 
 #include <streamlib/core/constant_arithmetic.hpp>
-#include <streamlib/ir/operation.hpp>
-#include <streamlib/ir/type.hpp>
+#include <streamlib/ir/attributes.hpp>
 
 // What each operation means, on plain values. The tracer folds literals with this, and the CPU back end runs it on
 // values that all lanes share.
@@ -79,24 +78,36 @@ constexpr auto evaluate(T a, T b = {}) {
 }
 
 template <Scalar T>
-constexpr T identity_of(Fold fold) {
-  using Limits = std::numeric_limits<T>;
-  if (fold == Fold::sum || fold == Fold::product) return fold == Fold::sum ? T{0} : T{1};
-  if constexpr (Limits::has_infinity) return fold == Fold::min ? Limits::infinity() : -Limits::infinity();
-  return fold == Fold::min ? Limits::max() : Limits::min();
+constexpr T either(bool condition, T yes, T no) {
+  return condition ? yes : no;
 }
 
-/// One step of a reduction. NaN passes through min and max.
-template <Fold fold, Scalar T>
+/// One step of a reduction, on plain values or as an expression of the IR. NaN passes through min and max.
+template <Fold fold, class T>
 constexpr T evaluate_fold(T a, T b) {
-  if constexpr (fold == Fold::min)
-    return b < a || b != b ? b : a;
-  else if constexpr (fold == Fold::max)
-    return a < b || b != b ? b : a;
+  if constexpr (fold == Fold::min || fold == Fold::max)
+    return either((fold == Fold::min ? b < a : a < b) | (b != b), b, a);
   else if constexpr (sizeof(T) < sizeof(int))
     return static_cast<T>(evaluate_fold<fold, int>(a, b));
   else
     return evaluate<(fold == Fold::sum ? Op::add : Op::multiply)>(a, b);
+}
+
+/// The bits of the value that a fold leaves every other unchanged by.
+constexpr std::uint64_t identity_bits(Fold fold, Type type) {
+  const int width = 8 * size_of(type);
+  const std::uint64_t sign = std::uint64_t{1} << (width - 1);
+  if (fold == Fold::sum) return 0;
+  if (type == Type::boolean) return fold == Fold::max ? 0 : 1;
+  if (fold == Fold::product) return type == Type::f32 ? to_bits(1.F) : type == Type::f64 ? to_bits(1.0) : 1;
+  if (is_floating(type)) return (sign - (std::uint64_t{1} << (width == 32 ? 23 : 52))) | (fold == Fold::max ? sign : 0);
+  if (is_signed_integer(type)) return fold == Fold::min ? sign - 1 : 0 - sign;
+  return fold == Fold::min ? sign - 1 + sign : 0;
+}
+
+template <Scalar T>
+constexpr T identity_of(Fold fold) {
+  return from_bits<T>(identity_bits(fold, type_of<T>));
 }
 
 }  // namespace streamlib::detail

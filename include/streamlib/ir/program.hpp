@@ -4,10 +4,8 @@
 #include <initializer_list>
 
 #include <streamlib/core/box.hpp>
-#include <streamlib/core/edge.hpp>
 #include <streamlib/core/list.hpp>
-#include <streamlib/ir/operation.hpp>
-#include <streamlib/ir/type.hpp>
+#include <streamlib/ir/attributes.hpp>
 
 namespace streamlib::detail {
 
@@ -15,18 +13,31 @@ namespace streamlib::detail {
 /// These types have no member initialisers, since large arrays of them must be cheap in constant evaluation.
 struct Instruction {
   Op op;
-  Type type;  ///< Of the result; for an effect, of the value.
-  std::uint8_t variant;
+  Type type;             ///< Of the result; for an effect, of the value.
+  std::uint8_t variant;  ///< Stores the operation's one attribute, which the functions below give its type.
   int argument;
   int field;  ///< The offset of a leaf in its element, in bytes.
   std::uint64_t immediate;
 
+  constexpr int axis() const { return variant; }
+  constexpr int lanes() const { return variant; }
+  template <class Attribute>
+  constexpr Attribute get() const {
+    return static_cast<Attribute>(variant);
+  }
+  template <class Attribute>
+  constexpr bool is(Attribute attribute) const {
+    return get<Attribute>() == attribute;
+  }
+  constexpr void set(auto attribute) { variant = static_cast<std::uint8_t>(attribute); }
+
   friend constexpr bool operator==(const Instruction&, const Instruction&) = default;
 };
 
-constexpr Instruction instruction(Op op, Type type = Type::none, int variant = 0, int argument = 0, int field = 0,
-                                  std::uint64_t immediate = 0) {
-  return {op, type, static_cast<std::uint8_t>(variant), argument, field, immediate};
+template <class Attribute = int>
+constexpr Instruction instruction(Op op, Type type = Type::none, Attribute attribute = {}, int argument = 0,
+                                  int field = 0, std::uint64_t immediate = 0) {
+  return {op, type, static_cast<std::uint8_t>(attribute), argument, field, immediate};
 }
 
 inline constexpr int max_operands = max_rank + 2;
@@ -49,11 +60,13 @@ constexpr int add_node(List<Node>& nodes, const Instruction& what, std::initiali
 /// Whether nothing may come between this node and the one before it.
 constexpr bool continues(const Node& node) {
   return node.op == Op::phi || node.op == Op::result ||
-         (node.variant != 0 && (node.op == Op::push || node.op == Op::print));
+         ((node.op == Op::push || node.op == Op::print) && node.is(Run::continues));
 }
 
-/// Whether this is a gather whose index was checked before its loop.
-constexpr bool is_known_inside(const Node& node) { return node.op == Op::gather && node.variant != 0; }
+/// Whether this is a gather or a tap whose index needs no check.
+constexpr bool is_known_inside(const Node& node) {
+  return (node.op == Op::gather || node.op == Op::tap) && node.is(Bounds::inside);
+}
 
 /// Whether this divides integers by what may be 0, or -1, which may overflow.
 constexpr bool is_checked_division(const Node* nodes, const Node& node) {
@@ -66,11 +79,6 @@ constexpr int extremum(const Node* nodes, const Node& node) {
   if (node.op != Op::select || !is_integer(node.type) || nodes[node.in[0]].op != Op::less) return 0;
   const int low = nodes[node.in[0]].in[0], high = nodes[node.in[0]].in[1];
   return node.in[1] == low && node.in[2] == high ? -1 : node.in[1] == high && node.in[2] == low ? 1 : 0;
-}
-
-/// +1 where a branch or a loop begins, -1 where it ends.
-constexpr int nesting(Op op) {
-  return op == Op::begin_if || op == Op::begin_loop ? 1 : op == Op::end_if || op == Op::end_loop ? -1 : 0;
 }
 
 // A tap's `immediate` holds its offset, in 16 bits an axis.
@@ -157,7 +165,7 @@ struct Program {
   constexpr const Node* end() const { return nodes + size; }
 
   /// The begin_else of a begin_if, or the end of the arm or loop that begins at `from`.
-  constexpr int closer(int from) const {
+  STREAMLIB_OUTLINED constexpr int closer(int from) const {
     for (int at = from + 1, depth = 0;; ++at) {
       depth += nesting(nodes[at].op);
       if (depth < 0 || (depth == 0 && nodes[at].op == Op::begin_else)) return at;
@@ -180,11 +188,13 @@ struct Program {
     return statement;
   }
 
-  constexpr bool has(Op op) const {
-    for (int id = 0; id < size; ++id)
-      if (nodes[id].op == op) return true;
-    return false;
+  /// The first node with this operation, or `size`.
+  constexpr int find(Op op) const {
+    int id = 0;
+    while (id < size && nodes[id].op != op) ++id;
+    return id;
   }
+  constexpr bool has(Op op) const { return find(op) < size; }
 
   constexpr bool has(Role role) const {
     for (int i = 0; i < parameter_count; ++i)
@@ -218,10 +228,10 @@ struct StoredProgram {
   constexpr Program view() const { return {nodes, size, parameters, parameter_capacity, pool, pool_size, traits}; }
 };
 
-constexpr Draft to_draft(const Program& program) {
+STREAMLIB_COLD constexpr Draft to_draft(const Program& program) {
   Draft draft;
   draft.nodes.reserve(program.size);
-  for (int i = 0; i < program.size; ++i) draft.nodes.at[draft.nodes.size++] = program.nodes[i];
+  copy_items(draft.nodes.at, program.nodes, draft.nodes.size = program.size);
   for (int i = 0; i < program.parameter_count; ++i) draft.parameters.push(program.parameters[i]);
   for (int i = 0; i < program.pool_size; ++i) draft.pool.push(program.pool[i]);
   draft.traits = program.traits;

@@ -9,7 +9,9 @@
 namespace streamlib::detail {
 
 /// The type of a value in the IR. Composite elements are taken apart before they get here.
-enum class Type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, none };
+/// Only lowered code has `offset`, for coordinates, strides and extents, and its unsigned form `count`. They have 32
+/// bits where a launch allows it, else 64, and an offset never overflows.
+enum class Type : std::uint8_t { boolean, i8, u8, i16, u16, i32, u32, i64, u64, f32, f64, none, offset, count };
 
 inline constexpr int type_count = static_cast<int>(Type::none);
 
@@ -31,17 +33,24 @@ inline constexpr Type type_of = [] {
     return static_cast<Type>(2 * std::bit_width(sizeof(T)) - (std::is_signed_v<T> ? 1 : 0));
 }();
 
-inline constexpr int type_sizes[]{1, 1, 1, 2, 2, 4, 4, 8, 8, 4, 8, 0};
-inline constexpr const char* type_names[]{"bool", "char", "uchar", "short", "ushort", "int",
-                                          "uint", "long", "ulong", "float", "double", "void"};
+inline constexpr struct {
+  const char* name;
+  int size;
+  char kind;  ///< Signed, unsigned or floating.
+} types[]{{"bool", 1, 0},     {"char", 1, 's'}, {"uchar", 1, 'u'},  {"short", 2, 's'}, {"ushort", 2, 'u'},
+          {"int", 4, 's'},    {"uint", 4, 'u'}, {"long", 8, 's'},   {"ulong", 8, 'u'}, {"float", 4, 'f'},
+          {"double", 8, 'f'}, {"void", 0, 0},   {"Offset", 8, 's'}, {"Count", 8, 'u'}};
 
-constexpr int size_of(Type type) { return type_sizes[static_cast<int>(type)]; }
+constexpr int size_of(Type type) { return types[static_cast<int>(type)].size; }
 /// The 32-bit registers that a value takes.
 constexpr int words_of(Type type) { return (size_of(type) + 3) / 4; }
-constexpr const char* name_of(Type type) { return type_names[static_cast<int>(type)]; }
+constexpr const char* name_of(Type type) { return types[static_cast<int>(type)].name; }
 constexpr bool is_floating(Type type) { return type == Type::f32 || type == Type::f64; }
-constexpr bool is_integer(Type type) { return type >= Type::i8 && type <= Type::u64; }
-constexpr bool is_signed_integer(Type type) { return is_integer(type) && static_cast<int>(type) % 2 == 1; }
+constexpr bool is_signed_integer(Type type) { return types[static_cast<int>(type)].kind == 's'; }
+constexpr bool is_integer(Type type) { return is_signed_integer(type) || types[static_cast<int>(type)].kind == 'u'; }
+constexpr Type unsigned_of(Type type) {
+  return type == Type::offset || type == Type::count ? Type::count : size_of(type) == 8 ? Type::u64 : Type::u32;
+}
 
 /// A scalar as the IR keeps it. Signed integers are sign-extended.
 template <Scalar T>

@@ -24,7 +24,7 @@ constexpr bool always_stores_all(const Program& program, int argument) {
   List<int> seen;
   for (int id = 0, depth = 0; id < program.size; ++id) {
     const Node& node = program.nodes[id];
-    if (node.op > Op::print) depth += nesting(node.op);
+    depth += nesting(node.op);
     if (node.op != Op::store || node.argument != argument) continue;
     bool is_new = true;
     for (const int field : seen) is_new = is_new && field != node.field;
@@ -42,27 +42,27 @@ constexpr bool has_edge(const Parameter& parameter, Edge edge) {
 }
 
 constexpr int cost_of(const Node& node) {
-  if (node.op <= Op::extent) return 0;
-  if (node.op == Op::math) return info(static_cast<MathFunction>(node.variant)).costly ? 20 : 1;
+  if (has_trait(node.op, Trait::leaf)) return 0;
+  if (node.op == Op::math) return info(node.get<MathFunction>()).costly ? 20 : 1;
   return is_division(node.op) || node.op == Op::gather || node.op == Op::scatter ? 8 : 1;
 }
 
 constexpr void note_access(Node& node, Parameter& parameter, Traits& traits, int depth, int loops) {
-  if (node.op == Op::push && node.variant == 0 && (parameter.is_used || loops > 0)) parameter.pushes_once = false;
+  if (node.op == Op::push && !continues(node) && (parameter.is_used || loops > 0)) parameter.pushes_once = false;
   parameter.is_used = true;
   if (node.op == Op::tap) {
     parameter.taps = parameter.taps.hull(Box::at(tap_offset(node)));
     // A tap that every instance runs is checked once, at launch.
     if (depth == 0) parameter.certain_taps = parameter.certain_taps.hull(Box::at(tap_offset(node)));
-    node.variant = depth == 0 ? 0 : 1;
+    node.set(depth == 0 ? Bounds::unknown : Bounds::conditional);
     node.may_fault = depth > 0 && has_edge(parameter, Edge::fault);
   } else if (node.op == Op::gather || node.op == Op::scatter) {
     parameter.is_indexed = true;
     node.may_fault = has_edge(parameter, Edge::fault) && !is_known_inside(node);
   }
   if (node.op == Op::scatter) {
-    parameter.updates |= 1U << node.variant;
-    traits.uses_wide_atomics |= static_cast<Update>(node.variant) != Update::store && size_of(node.type) == 8;
+    parameter.updates |= 1U << static_cast<int>(node.get<Update>());
+    traits.uses_wide_atomics |= !node.is(Update::store) && size_of(node.type) == 8;
   }
 }
 
@@ -71,11 +71,11 @@ constexpr void find_facts(Draft& draft) {
   Traits& traits = draft.traits;
   int depth = 0, loops = 0;
   for (Node& node : draft.nodes) {
-    if (node.op > Op::print) {
+    if (kind_of(node.op) == Kind::structure) {
       depth += nesting(node.op);
       loops += node.op == Op::begin_loop ? 1 : node.op == Op::end_loop ? -1 : 0;
       traits.has_loops |= loops > 0;
-    } else if (node.op >= Op::tap && node.op != Op::print) {
+    } else if (has_trait(node.op, Trait::accesses)) {
       note_access(node, draft.parameters.at[node.argument], traits, depth, loops);
     } else if (node.op == Op::extent) {
       draft.parameters.at[node.argument].has_int_extent |= node.type == Type::i32;

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <initializer_list>
 #include <limits>
 
-#include <streamlib/ir/program.hpp>
+#include <streamlib/ir/rewriter.hpp>
 
 // A counted loop that gathers at its counter becomes two: `if (every such index fits) unchecked else checked`. The
 // second keeps each fault as it was, and the first has no branches, so compilers unroll it and batch its loads.
@@ -19,25 +18,22 @@ constexpr int room_to_hoist(const Program& program) {
 
 class CheckHoister {
  public:
-  constexpr explicit CheckHoister(const Program& program) : program_(program), moved_to_(program.size, -1) {}
-
-  constexpr List<Node> rewrite() {
-    for (int id = 0; id < program_.size; ++id) {
+  constexpr explicit CheckHoister(Draft& draft) : r_(draft) {
+    for (int id = 0; id < r_.old.size; ++id) {
       if (node(id).op == Op::begin_loop && examine(id))
         id = split();
       else
-        copy(id);
+        r_.copy(id);
     }
-    return static_cast<List<Node>&&>(nodes_);
   }
 
  private:
-  constexpr const Node& node(int id) const { return program_.nodes[id]; }
+  constexpr const Node& node(int id) const { return r_.old.nodes[id]; }
   constexpr bool is_invariant(int id) const { return id < begin_ && node(id).type == Type::i32; }
 
   /// Whether the loop is innermost, counts by ones up to an invariant, and has checks to hoist.
   constexpr bool examine(int begin) {
-    begin_ = begin, end_ = program_.closer(begin), exit_ = program_.exit_of(begin);
+    begin_ = begin, end_ = r_.old.closer(begin), exit_ = r_.old.exit_of(begin);
     for (int id = begin + 1; id < end_; ++id)
       if (node(id).op == Op::begin_loop) return false;
     const Node& test = node(node(exit_).in[0]);
@@ -52,7 +48,7 @@ class CheckHoister {
       if (step.op != Op::add || step.in[0] != counter_) return false;
       if (node(step.in[1]).op != Op::constant || node(step.in[1]).immediate != 1) return false;
     }
-    return gathers > 0 && nodes_.size - begin + size <= most_hoisted_nodes;
+    return gathers > 0 && r_.nodes.size - begin + size <= most_hoisted_nodes;
   }
 
   /// Whether an index rises by one each round.
@@ -77,54 +73,30 @@ class CheckHoister {
     return is_hoistable(id);
   }
 
-  constexpr int add(Instruction what, std::initializer_list<int> operands = {}) {
-    return add_node(nodes_, what, operands);
-  }
-  constexpr int constant(Type type, std::uint64_t value) {
-    return add(instruction(Op::constant, type, 0, 0, 0, value));
-  }
-  constexpr int test(Op op, int a, int b) { return add(instruction(op, Type::boolean), {a, b}); }
-
-  constexpr void copy(int id) {
-    Node copied = node(id);
-    for (int i = 0; i < copied.count; ++i) copied.in[i] = moved_to_.at[copied.in[i]];
-    moved_to_.at[id] = nodes_.size;
-    nodes_.push(copied);
-  }
-
   constexpr void copy_unchecked(int id) {
-    copy(id);
-    if (is_hoistable(id)) nodes_.at[nodes_.size - 1].variant = 1;
+    const int copy = r_.copy(id);
+    if (is_hoistable(id)) r_.nodes.at[copy].set(Bounds::inside);
   }
 
   /// An index as it is when the counter has this value.
-  constexpr int index_at(int id, int count) {
-    if (is_invariant(id)) return moved_to_.at[id];
+  constexpr Expr index_at(int id, Expr count) {
+    if (is_invariant(id)) return r_[id];
     if (id == counter_) return count;
-    const int other = node(id).in[node(id).in[0] == counter_ ? 1 : 0];
-    return add(node(id), {count, moved_to_.at[other]});
-  }
-
-  /// An extent as an int, or the largest int.
-  constexpr int extent(int argument, int axis) {
-    const int whole = add(instruction(Op::extent, Type::i64, axis, argument));
-    const int largest = constant(Type::i64, std::numeric_limits<int>::max());
-    const int chosen = add(instruction(Op::select, Type::i64), {test(Op::less, whole, largest), whole, largest});
-    return add(instruction(Op::convert, Type::i32), {chosen});
+    return r_.add(node(id), {count, r_[node(id).in[node(id).in[0] == counter_ ? 1 : 0]]});
   }
 
   /// An index that wraps on its way ends below where it began, so the ends decide.
-  constexpr int every_index_fits() {
-    const int first = moved_to_.at[node(counter_).in[0]], limit = moved_to_.at[limit_], zero = constant(Type::i32, 0);
-    const int last = add(instruction(Op::subtract, Type::i32), {limit, constant(Type::i32, 1)});
-    int fits = test(Op::less, first, limit);
+  constexpr Expr every_index_fits() {
+    const Expr first = r_[node(counter_).in[0]], last = r_[limit_] - 1;
+    Expr fits = first < r_[limit_];
     for (int id = exit_; id < end_; ++id) {
       for (int i = 0; is_hoistable(id) && i < node(id).count; ++i) {
-        const int low = index_at(node(id).in[i], first), high = index_at(node(id).in[i], last);
-        const int size = extent(node(id).argument, first_axis(node(id).count) + i);
-        fits = test(Op::bit_and, fits, test(Op::less_equal, zero, low));
-        if (low != high) fits = test(Op::bit_and, fits, test(Op::less_equal, low, high));
-        fits = test(Op::bit_and, fits, test(Op::less, high, size));
+        const Expr low = index_at(node(id).in[i], first), high = index_at(node(id).in[i], last);
+        const Expr extent =
+            r_.add(instruction(Op::extent, Type::i64, first_axis(node(id).count) + i, node(id).argument));
+        fits = fits & (0 <= low);
+        if (low.id != high.id) fits = fits & (low <= high);
+        fits = fits & (high < least(extent, std::numeric_limits<int>::max()).as(Type::i32));
       }
     }
     return fits;
@@ -133,31 +105,25 @@ class CheckHoister {
   /// Writes both loops, and returns the last node that they replace.
   constexpr int split() {
     int last = end_;
-    while (last + 1 < program_.size && node(last + 1).op == Op::result) ++last;
-    const int fits = every_index_fits();
-    add(instruction(Op::begin_if, Type::none, 1), {fits});
+    while (last + 1 < r_.old.size && node(last + 1).op == Op::result) ++last;
+    const Expr fits = every_index_fits();
+    r_.add(instruction(Op::begin_if, Type::none, Form::unchecked), {fits});
     for (int id = exit_; id < end_; ++id)
       if (is_fixed_gather(id)) copy_unchecked(id);
     for (int id = begin_; id <= last; ++id)
       if (!is_fixed_gather(id)) copy_unchecked(id);
-    const int unchecked_last = nodes_.size - 1;
-    add(instruction(Op::begin_else));
-    for (int id = begin_; id <= last; ++id) copy(id);
-    add(instruction(Op::end_if));
-    for (int id = end_ + 1; id <= last; ++id)
-      moved_to_.at[id] =
-          add(instruction(Op::phi, node(id).type), {fits, unchecked_last - (last - id), moved_to_.at[id]});
+    const int unchecked_last = r_.nodes.size - 1;
+    r_.begin_else(), r_.copy(begin_, last + 1), r_.end_if();
+    for (int id = end_ + 1; id <= last; ++id) r_.replace(id, r_.phi(fits, r_.at(unchecked_last - (last - id)), r_[id]));
     return last;
   }
 
-  Program program_;
-  List<int> moved_to_;
-  List<Node> nodes_;
+  Rewriter r_;
   int begin_ = 0, exit_ = 0, end_ = 0, counter_ = 0, limit_ = 0;  // Of the loop at hand.
 };
 
 constexpr void hoist_checks(Draft& draft) {
-  if (room_to_hoist(view(draft)) > 0) draft.nodes = CheckHoister(view(draft)).rewrite();
+  if (room_to_hoist(view(draft)) > 0) const CheckHoister hoister(draft);
 }
 
 }  // namespace streamlib::detail

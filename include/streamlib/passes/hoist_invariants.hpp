@@ -1,6 +1,6 @@
 #pragma once
 
-#include <streamlib/ir/program.hpp>
+#include <streamlib/ir/rewriter.hpp>
 
 // Moves what a loop cannot change to before it. Compilers do so for arithmetic, but not for a whole inner loop, and
 // hoist_checks must see that `row * n` in `a[row * n + k]` is fixed.
@@ -11,17 +11,11 @@ class InvariantHoister {
  public:
   constexpr explicit InvariantHoister(const Program& program) : program_(program), depth_of_(program.size, 0) {}
 
-  constexpr List<Node> rewrite() {
+  /// The nodes in their new order.
+  constexpr List<int> order() {
     Scope whole{nullptr, 0, false, false, {}};
     place(0, program_.size, whole);
-    List<int> moved_to(program_.size, 0);
-    List<Node> nodes;
-    nodes.reserve(program_.size);
-    for (const int id : whole.order) {
-      Node& moved = nodes.at[moved_to.at[id] = nodes.size++] = node(id);
-      for (int i = 0; i < moved.count; ++i) moved.in[i] = moved_to.at[moved.in[i]];
-    }
-    return nodes;
+    return static_cast<List<int>&&>(whole.order);
   }
 
  private:
@@ -37,7 +31,7 @@ class InvariantHoister {
 
   /// Whether it touches no memory and cannot fault.
   constexpr bool is_arithmetic(const Node& of) const {
-    return of.op <= Op::math && !is_checked_division(program_.nodes, of);
+    return has_trait(of.op, Trait::leaf | Trait::arithmetic) && !is_checked_division(program_.nodes, of);
   }
 
   /// Whether the loop's first test compares constants, and passes.
@@ -91,6 +85,9 @@ class InvariantHoister {
   List<int> depth_of_;
 };
 
-constexpr void hoist_invariants(Draft& draft) { draft.nodes = InvariantHoister(view(draft)).rewrite(); }
+constexpr void hoist_invariants(Draft& draft) {
+  Rewriter r(draft);
+  for (const int id : InvariantHoister(r.old).order()) r.copy(id);
+}
 
 }  // namespace streamlib::detail

@@ -28,14 +28,12 @@ constexpr int room_to_jam(const Program& program, int height) {
   return height * nodes;
 }
 
-/// Adds a node's copy for the instance that lies `row` rows on, and returns where its value is.
-constexpr int add_for_row(List<Node>& nodes, Node node, int row) {
+/// Copies a node for the instance that lies `row` rows on.
+constexpr void copy_for_row(Rewriter& r, int id, int row) {
+  const int copy = r.copy(id);
+  Node& node = r.nodes.at[copy];
   if (node.op == Op::tap || node.op == Op::store) node.immediate = moved_offset(node, row_axis, row);
-  nodes.push(node);
-  const int id = nodes.size - 1;
-  if (node.op != Op::index || node.variant != row_axis || row == 0) return id;
-  const int distance = add_node(nodes, instruction(Op::constant, node.type, 0, 0, 0, row));
-  return add_node(nodes, instruction(Op::add, node.type), {id, distance});
+  if (node.op == Op::index && node.axis() == row_axis && row != 0) r.replace(id, r[id] + row);
 }
 
 /// Whether the instance in one row waits for a tap that lies before that of the instance in another.
@@ -51,8 +49,9 @@ constexpr bool comes_first(const Node& tap, int row, const Node& other_tap, int 
 /// The rows' instances take turns, each from one tap to its next, so that a shared tap is soon done with.
 constexpr Draft jam_rows(const Program& program, int height) {
   Draft draft = to_draft(program);
-  draft.nodes.size = 0;
-  List<int> moved_to(height * program.size, 0), next(height, 0);
+  for (Node& node : draft.nodes) node.may_fault = false;  // The caller keeps away from edges.
+  Rewriter r(draft, height);
+  List<int> next(height, 0);
   for (;;) {
     int row = -1;
     for (int other = 0; other < height; ++other)
@@ -60,14 +59,11 @@ constexpr Draft jam_rows(const Program& program, int height) {
           (row < 0 || comes_first(program.nodes[next.at[other]], other, program.nodes[next.at[row]], row)))
         row = other;
     if (row < 0) break;
-    int* const moved = moved_to.at + row * program.size;
+    r.turn_to(row);
     int& id = next.at[row];
     for (int depth = 0; id < program.size;) {
-      Node node = program.nodes[id];
-      for (int i = 0; i < node.count; ++i) node.in[i] = moved[node.in[i]];
-      node.may_fault = false;  // The caller keeps away from edges.
-      if (node.op != Op::combine) moved[id] = add_for_row(draft.nodes, node, row);
-      depth += nesting(node.op);
+      if (program.nodes[id].op != Op::combine) copy_for_row(r, id, row);
+      depth += nesting(program.nodes[id].op);
       if (++id < program.size && depth == 0 && program.nodes[id].op == Op::tap) break;
     }
   }

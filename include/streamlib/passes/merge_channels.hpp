@@ -29,8 +29,8 @@ constexpr int count_channels(const Program& program) {
   int channels = 0, stores = 0, first_stores = 0;
   if (program.size > most_nodes) return 0;
   for (const Node& node : program) {
-    if (node.op > Op::store || node.op == Op::gather || node.op == Op::index || node.op == Op::extent || node.may_fault)
-      return 0;
+    if (kind_of(node.op) != Kind::pure && node.op != Op::store) return 0;
+    if (node.op == Op::gather || node.op == Op::index || node.op == Op::extent || node.may_fault) return 0;
     if (node.op != Op::tap && node.op != Op::store) continue;
     const Parameter& parameter = program.parameters[node.argument];
     if (channels == 0) channels = parameter.leaf_count;

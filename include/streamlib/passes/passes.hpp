@@ -11,9 +11,9 @@ namespace streamlib::detail {
 
 /// Every pass, in order.
 constexpr void run_passes(Draft& draft) {
-  find_taps(draft);     // First, so that equal taps are shared however their indices were spelled.
-  share_values(draft);  // Leaves the duplicates unused.
-  remove_dead(draft);   // Takes those, and the taps' index arithmetic.
+  find_taps(draft);  // First, so that equal taps are shared however their indices were spelled.
+  share_values(draft);
+  remove_dead(draft);  // Takes the taps' index arithmetic.
   if (view(draft).has(Op::begin_loop)) {
     hoist_invariants(draft);  // After dead code has gone, which would hold an inner loop back.
     hoist_checks(draft);      // Needs the fixed parts of indices to stand before their loops.

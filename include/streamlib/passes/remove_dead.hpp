@@ -1,13 +1,13 @@
 #pragma once
 
-#include <streamlib/ir/program.hpp>
+#include <streamlib/ir/rewriter.hpp>
 
 namespace streamlib::detail {
 
 /// Which nodes the effects depend on, through operands and through the branches and loops around them.
-constexpr List<bool> find_live(const Program& program) {
+STREAMLIB_COLD constexpr List<bool> find_live(const Program& program) {
   const Node* nodes = program.nodes;
-  List<int> parent(program.size, -1);   // The begin_if or begin_loop around a node, or that it belongs to.
+  List<int> parent(program.size, -1);   // The branch or the loop around a node, or that it belongs to.
   List<int> partner(program.size, -1);  // A loop's exit, or a carry's next.
   List<bool> is_live(program.size, false);
   List<int> pending;
@@ -40,17 +40,11 @@ constexpr List<bool> find_live(const Program& program) {
 }
 
 /// Drops what no effect depends on.
-constexpr void remove_dead(Draft& draft) {
-  const List<bool> is_live = find_live(view(draft));
-  List<int> moved_to(draft.nodes.size, -1);
-  int size = 0;
-  for (int id = 0; id < draft.nodes.size; ++id) {
-    if (!is_live.at[id]) continue;
-    Node& node = draft.nodes.at[moved_to.at[id] = size++];
-    if (size - 1 != id) node = draft.nodes.at[id];
-    for (int i = 0; i < node.count; ++i) node.in[i] = moved_to.at[node.in[i]];
-  }
-  draft.nodes.size = size;
+STREAMLIB_COLD constexpr void remove_dead(Draft& draft) {
+  Rewriter r(draft);
+  const List<bool> is_live = find_live(r.old);
+  for (int id = 0; id < r.old.size; ++id)
+    if (is_live.at[id]) r.copy(id);
 }
 
 }  // namespace streamlib::detail

@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include <streamlib/ir/evaluate.hpp>
 #include <streamlib/plan/launch.hpp>
 
 // Plans for kernels that collect from many instances: into a Reduction, an Append, or the bins of a Scatter.
@@ -35,12 +36,11 @@ STREAMLIB_OUTLINED constexpr bool has_private_bins(const Program& program, int a
   if (program.parameters[argument].role != Role::scatter || !program.parameters[argument].is_used) return false;
   const int first = first_use(program, Op::scatter, argument);
   const Node& model = program.nodes[first];
-  if (static_cast<Update>(model.variant) == Update::store || static_cast<Update>(model.variant) > Update::max)
-    return false;
+  if (!commutes(model.get<Update>())) return false;
   for (int id = first; id < program.size; ++id) {
     const Node& node = program.nodes[id];
     if (node.op != Op::scatter || node.argument != argument) continue;
-    if (node.variant != model.variant || node.type != model.type || is_result_used(program, id)) return false;
+    if (!node.is(model.get<Update>()) || node.type != model.type || is_result_used(program, id)) return false;
   }
   return true;
 }
@@ -55,19 +55,7 @@ constexpr bool collects(const Program& program) {
   return uses(program, Role::append) || uses(program, Role::reduction) || private_bin_count(program) != 0;
 }
 
-/// The bits of the value that a fold leaves every other unchanged by.
-constexpr std::uint64_t identity_bits(Fold fold, Type type) {
-  const int width = 8 * size_of(type);
-  const std::uint64_t sign = std::uint64_t{1} << (width - 1);
-  if (fold == Fold::sum) return 0;
-  if (type == Type::boolean) return fold == Fold::max ? 0 : 1;
-  if (fold == Fold::product) return type == Type::f32 ? to_bits(1.F) : type == Type::f64 ? to_bits(1.0) : 1;
-  if (is_floating(type)) return (sign - (std::uint64_t{1} << (width == 32 ? 23 : 52))) | (fold == Fold::max ? sign : 0);
-  if (is_signed_integer(type)) return fold == Fold::min ? sign - 1 : 0 - sign;
-  return fold == Fold::min ? sign - 1 + sign : 0;
-}
-
-/// The same for an update. Adding -0 keeps even the sign of a zero.
+/// The bits of the value that an update changes nothing with. Adding -0 keeps even the sign of a zero.
 constexpr std::uint64_t identity_bits(Update update, Type type) {
   if (update == Update::min || update == Update::max)
     return identity_bits(update == Update::min ? Fold::min : Fold::max, type);
@@ -114,6 +102,15 @@ inline std::int64_t rounds_per_group(const Program& program, std::int64_t tiles,
   const std::int64_t filling = divide_up(tiles, std::int64_t{64} * limits.compute_units);
   return most(least(filling, 64), static_cast<std::int64_t>(std::sqrt(static_cast<double>(tiles) / 256)));
 }
+
+/// The start of an Append's ledger. A sum for each work-group follows it, then four numbers for each chunk.
+struct Ledger {
+  static constexpr int spills_word = 2, sums_word = 6;  ///< As kernels count, in 32 bits.
+
+  std::uint64_t pushes = 0, spills = 0, chunks = 0;
+};
+
+constexpr bool spills_pushes(const Parameter& append) { return append.is_ordered && !append.pushes_once; }
 
 /// How many pushes to make room for before their number is known. A stream's spare room tells what it held before.
 constexpr std::int64_t expected_pushes(const Parameter& append, std::int64_t instances, std::int64_t spare_room,

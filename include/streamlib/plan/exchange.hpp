@@ -13,37 +13,41 @@ class Exchange {
   static constexpr int max_cells = 4;
 
   /// An array in local memory, to which every work-item writes one vector before a phase.
-  struct Parcel {
+  struct Vector {
     int phase;
     Type type;
     int count;
-    Pipeline::Place cells[max_cells];
-    std::int64_t offset;  ///< In bytes.
+    int windows[max_cells];  ///< Those of the first neighbour that it goes to.
+    std::int64_t offset;     ///< In bytes.
   };
 
-  /// A parcel that is read from the work-item `distance` ahead, and the holdings that it fills.
+  /// One that is read from the work-item `distance` ahead, and the windows that it fills.
   struct Delivery {
-    int parcel;
+    union {
+      int vector, parcel;
+    };
     std::int64_t distance;
-    int holdings[max_cells];
+    int windows[max_cells];
   };
 
-  List<Parcel> parcels;
+  List<Vector> vectors;
   List<Delivery> deliveries;
+  using Parcel = Vector;  // With `parcel` and `parcels`, the planner's spelling.
+  const List<Vector>& parcels = vectors;
   std::int64_t buffer_bytes = 0;  ///< For the largest phase, with room for neighbours past the group's ends.
 
   STREAMLIB_COLD Exchange(const Pipeline& pipeline, std::int64_t group_size) : pipeline_(pipeline) {
-    List<bool> is_served(pipeline.holdings.size, false);
+    List<bool> is_served(pipeline.windows.size, false);
     std::int64_t padding = 0;
-    for (int first = 0; first < pipeline.holdings.size; ++first) {
-      const int phase = pipeline.holdings.at[first].phase;
+    for (int first = 0; first < pipeline.windows.size; ++first) {
+      const int phase = pipeline.windows.at[first].phase;
       if (phase < 0 || is_served.at[first]) continue;
-      const std::int64_t distance = pipeline.owner_distance(pipeline.holdings.at[first].cell);
+      const std::int64_t distance = pipeline.owner_distance(pipeline.windows.at[first].cell);
       List<int> wanted;
-      for (int i = first; i < pipeline.holdings.size; ++i) {
-        const Pipeline::Holding& holding = pipeline.holdings.at[i];
-        if (holding.phase == phase && pipeline.type_of(i) == pipeline.type_of(first) &&
-            pipeline.owner_distance(holding.cell) == distance)
+      for (int i = first; i < pipeline.windows.size; ++i) {
+        const Pipeline::Window& window = pipeline.windows.at[i];
+        if (window.phase == phase && pipeline.type_of(i) == pipeline.type_of(first) &&
+            pipeline.owner_distance(window.cell) == distance)
           wanted.push(i), is_served.at[i] = true;
       }
       serve(wanted, phase, distance);
@@ -53,10 +57,10 @@ class Exchange {
     }
 
     List<std::int64_t> used(pipeline.phases, padding);
-    for (Parcel& parcel : parcels) {
-      parcel.offset = used.at[parcel.phase];
-      used.at[parcel.phase] += round_up(group_size * parcel.count * size_of(parcel.type), 16);
-      buffer_bytes = most(buffer_bytes, used.at[parcel.phase] + padding);
+    for (Vector& vector : vectors) {
+      vector.offset = used.at[vector.phase];
+      used.at[vector.phase] += round_up(group_size * vector.count * size_of(vector.type), 16);
+      buffer_bytes = most(buffer_bytes, used.at[vector.phase] + padding);
     }
   }
 
@@ -66,35 +70,35 @@ class Exchange {
     return size_of(type) < 8 ? max_cells : pipeline_.cell(pipeline_.patch_size() - 1)[last_axis - 1] == 0 ? 2 : 1;
   }
 
-  Pipeline::Place source_of(int holding) const {
-    return {pipeline_.source_of(holding), pipeline_.holdings.at[holding].first_age};
+  Pipeline::Register source_of(int window) const {
+    return {pipeline_.source_of(window), pipeline_.windows.at[window].first_age};
   }
 
-  /// Delivers a parcel if all of its cells are wanted, and strikes those from the list.
+  /// Delivers a vector if all of its cells are wanted, and strikes those from the list.
   STREAMLIB_COLD void deliver(int index, List<int>& wanted, std::int64_t distance) {
-    const Parcel& parcel = parcels.at[index];
-    Delivery delivery{index, distance, {-1, -1, -1, -1}};
+    const Vector& vector = vectors.at[index];
+    Delivery delivery{{index}, distance, {-1, -1, -1, -1}};
     List<int> rest;
-    for (const int holding : wanted) {
+    for (const int window : wanted) {
       int i = 0;
-      while (i < parcel.count && (parcel.cells[i] != source_of(holding) || delivery.holdings[i] >= 0)) ++i;
-      i < parcel.count ? void(delivery.holdings[i] = holding) : rest.push(holding);
+      while (i < vector.count && (source_of(vector.windows[i]) != source_of(window) || delivery.windows[i] >= 0)) ++i;
+      i < vector.count ? void(delivery.windows[i] = window) : rest.push(window);
     }
-    if (rest.size + parcel.count != wanted.size) return;
+    if (rest.size + vector.count != wanted.size) return;
     deliveries.push(delivery);
     wanted = std::move(rest);
   }
 
   STREAMLIB_COLD void serve(List<int>& wanted, int phase, std::int64_t distance) {
-    for (int index = 0; index < parcels.size; ++index)
-      if (parcels.at[index].phase == phase) deliver(index, wanted, distance);
+    for (int index = 0; index < vectors.size; ++index)
+      if (vectors.at[index].phase == phase) deliver(index, wanted, distance);
     while (wanted.size > 0) {
       const Type type = pipeline_.type_of(wanted.at[0]);
       const auto count = static_cast<int>(std::bit_floor(static_cast<unsigned>(least(most_cells(type), wanted.size))));
-      Parcel parcel{phase, type, count, {}, 0};
-      for (int i = 0; i < count; ++i) parcel.cells[i] = source_of(wanted.at[i]);
-      parcels.push(parcel);
-      deliver(parcels.size - 1, wanted, distance);
+      Vector vector{phase, type, count, {}, 0};
+      for (int i = 0; i < count; ++i) vector.windows[i] = wanted.at[i];
+      vectors.push(vector);
+      deliver(vectors.size - 1, wanted, distance);
     }
   }
 

@@ -25,7 +25,7 @@ class Pipeline {
   };
 
   /// A cell of a version that a work-item holds, from one age to another.
-  struct Holding {
+  struct Window {
     int version;
     Axes cell;  ///< Outside the patch if it is a neighbour's.
     int first_age, last_age;
@@ -37,19 +37,25 @@ class Pipeline {
   };
 
   List<Version> versions;  ///< The first are the loaded ones, by track.
-  List<Holding> holdings;
+  List<Window> windows;
   List<Level> levels;
   int phases = 0;
+  int lead = 0, lag = 0;  ///< Of the earliest load, and of the last level.
+  int ages = 1;           ///< One more than the greatest.
 
   STREAMLIB_COLD Pipeline(const StepModel& model, const TilePlan& plan) : model_(model), plan_(plan) {
     schedule();
     for (int version = 0; version < versions.size; ++version)
-      for (int i = 0; i < patch_size(); ++i) holdings.push({version, cell(i), 0, 0, -1});
+      for (int i = 0; i < patch_size(); ++i) windows.push({version, cell(i), 0, 0, -1});
     for (int level = 0; level < levels.size; ++level) hold_inputs(level);
-    for (int i = 0; i < holdings.size; ++i) {
-      int& kept = holdings.at[source_of(i)].last_age;
-      kept = static_cast<int>(most(kept, holdings.at[i].first_age));
+    for (int i = 0; i < windows.size; ++i) {
+      int& kept = windows.at[source_of(i)].last_age;
+      kept = static_cast<int>(most(kept, windows.at[i].first_age));
+      ages = static_cast<int>(most(ages, windows.at[i].last_age + 1));
     }
+    for (const Version& version : versions) lead = static_cast<int>(most(lead, -version.lag));
+    for (const Version& version : versions) lag = static_cast<int>(most(lag, version.lag));
+    for (const Level& level : levels) lag = static_cast<int>(most(lag, level.lag));
   }
 
   int patch_size() const { return static_cast<int>(product(plan_.patch)); }
@@ -62,20 +68,22 @@ class Pipeline {
 
   /// The version of a track that a level reads. `levels.size` gives the one that is stored.
   int version_before(int level, int track) const { return inputs_.at[level * model_.tracks.size + track]; }
+  bool changes(int level, int track) const { return version_before(level + 1, track) != version_before(level, track); }
 
-  /// The holding, and its age, that a level finds at an offset from one of its cells.
-  struct Place {
-    int holding, age;
-    friend bool operator==(const Place&, const Place&) = default;
+  /// One age of a window.
+  struct Register {
+    int window, age;
+    friend bool operator==(const Register&, const Register&) = default;
   };
-  STREAMLIB_COLD Place find(int level, int track, const Axes& from, const Axes& offset) const {
+  /// What a level finds at an offset from one of its cells.
+  STREAMLIB_COLD Register find(int level, int track, const Axes& from, const Axes& offset) const {
     const int version = version_before(level, track);
     const Axes position = in_plane(from, offset);
     const int age = levels.at[level].lag - along(offset) - versions.at[version].lag;
-    if (Box::of(plan_.patch).contains(Box::at(position))) return {own_holding(version, position), age};
-    int holding = holdings.size;
-    while (holding-- > versions.size * patch_size())
-      if (holdings.at[holding].version == version && holdings.at[holding].cell == position) return {holding, age};
+    if (Box::of(plan_.patch).contains(Box::at(position))) return {own_window(version, position), age};
+    int window = windows.size;
+    while (window-- > versions.size * patch_size())
+      if (windows.at[window].version == version && windows.at[window].cell == position) return {window, age};
     return {-1, age};
   }
 
@@ -87,22 +95,22 @@ class Pipeline {
     return dot(items, dense_strides(plan_.items));
   }
 
-  /// The holding that a cell has in its owner.
-  STREAMLIB_COLD int source_of(int holding) const {
-    Axes position = holdings.at[holding].cell;
+  /// The window that a cell has in its owner.
+  STREAMLIB_COLD int source_of(int window) const {
+    Axes position = windows.at[window].cell;
     for (int axis = 0; axis < max_rank; ++axis) position[axis] = modulo(position[axis], plan_.patch[axis]);
-    return own_holding(holdings.at[holding].version, position);
+    return own_window(windows.at[window].version, position);
   }
 
-  Type type_of(int holding) const { return model_.tracks.at[versions.at[holdings.at[holding].version].track].type; }
+  Type type_of(int window) const { return model_.tracks.at[versions.at[windows.at[window].version].track].type; }
 
   /// The 32-bit registers that live from round to round, or through a barrier.
   STREAMLIB_COLD int registers() const {
     int words = 0;
-    for (int i = 0; i < holdings.size; ++i) {
-      const Holding& holding = holdings.at[i];
-      const bool stands = !plan_.streams && (holding.version < model_.tracks.size || holding.phase >= 0);
-      words += (holding.last_age - holding.first_age + (stands ? 1 : 0)) * words_of(type_of(i));
+    for (int i = 0; i < windows.size; ++i) {
+      const Window& window = windows.at[i];
+      const bool stands = !plan_.streams && (window.version < model_.tracks.size || window.phase >= 0);
+      words += (window.last_age - window.first_age + (stands ? 1 : 0)) * words_of(type_of(i));
     }
     return words;
   }
@@ -110,7 +118,7 @@ class Pipeline {
  private:
   int sliding_axis() const { return plan_.streams ? first_axis(model_.rank) : -1; }
   int along(const Axes& offset) const { return plan_.streams ? static_cast<int>(offset[sliding_axis()]) : 0; }
-  int own_holding(int version, const Axes& position) const {
+  int own_window(int version, const Axes& position) const {
     return version * patch_size() + static_cast<int>(dot(position, dense_strides(plan_.patch)));
   }
 
@@ -141,9 +149,9 @@ class Pipeline {
         if (id >= tracks) level.lag = static_cast<int>(most(level.lag, input.lag + along(offset) + wait));
       });
       for_each_input([&](int id, const Axes& offset) {
-        const int lead = plan_.streams ? plan_.lead : 0;
+        const int early = plan_.streams ? plan_.lead : 0;
         if (id < tracks)
-          versions.at[id].lag = static_cast<int>(least(versions.at[id].lag, level.lag - along(offset) - lead));
+          versions.at[id].lag = static_cast<int>(least(versions.at[id].lag, level.lag - along(offset) - early));
       });
       for (int track = 0; track < tracks; ++track) {
         inputs_.push(writes(level.stage, track) ? versions.size : version_before(index, track));
@@ -165,12 +173,12 @@ class Pipeline {
       const auto [index, age] = find(level, track, cell(i), offset);
       const int phase = levels.at[level].phase;
       if (index < 0) {
-        holdings.push({version_before(level, track), in_plane(cell(i), offset), age, age, phase});
+        windows.push({version_before(level, track), in_plane(cell(i), offset), age, age, phase});
         continue;
       }
-      Holding& holding = holdings.at[index];
-      if (age < holding.first_age) holding.first_age = age, holding.phase = phase;
-      if (age > holding.last_age) holding.last_age = age;
+      Window& window = windows.at[index];
+      if (age < window.first_age) window.first_age = age, window.phase = phase;
+      if (age > window.last_age) window.last_age = age;
     }
   }
 
@@ -178,7 +186,7 @@ class Pipeline {
     for (const Read& read : model_.reads)
       if (read.stage == levels.at[level].stage) hold(level, read.track, read.offset);
     for (int track = 0; track < model_.tracks.size; ++track)
-      if (version_before(level + 1, track) != version_before(level, track)) hold(level, track, {});
+      if (changes(level, track)) hold(level, track, {});
   }
 
   const StepModel& model_;

@@ -57,20 +57,46 @@ constexpr int sweep_unroll(const Program& program) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(limit, most(1, 64 / most(1, words))))));
 }
 
+/// All that the code of a launch depends on, besides its kernel.
+struct SweepShape {
+  int rank, unroll;
+  bool packs, collects;
+  bool is_in_order;  ///< A tile is a run of the domain in index order, as appends need.
+};
+
+constexpr SweepShape sweep_shape(const Program& program, int rank) {
+  const int unroll = sweep_unroll(program);
+  return {rank, unroll, unroll > 1 && packs_elements(program, rank), collects(program), uses(program, Role::append)};
+}
+
 constexpr int sweep_group_size(const DeviceLimits& limits) {
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(least(256, limits.max_group_size))));
 }
 
 /// How work-groups cover a domain.
 struct SweepGrid {
-  Axes origin{};
+  Box domain, interior;
+  Axes origin = domain.begin;
   Axes shifts{};  ///< A group is 2^shift work-items wide on each axis.
   Axes tiles{1, 1, 1, 1};
+
+  /// The numbers that an input stands for, if they are the grid's.
+  const Axes* find(Input which) const {
+    if (which == Input::begin || which == Input::end) return which == Input::begin ? &domain.begin : &domain.end;
+    if (which == Input::interior_begin) return &interior.begin;
+    if (which == Input::interior_end) return &interior.end;
+    return which == Input::origin  ? &origin
+           : which == Input::shift ? &shifts
+           : which == Input::tiles ? &tiles
+                                   : nullptr;
+  }
 };
 
-/// A group has several rows if it `gathers`, so that they share what they read along columns.
-constexpr SweepGrid sweep_grid(const Box& domain, int rank, int group_size, int unroll, bool gathers) {
-  SweepGrid grid{domain.begin};
+inline SweepGrid sweep_grid(const Program& program, const Launch& launch, int group_size, int unroll) {
+  const Box& domain = launch.domain;
+  const int rank = launch.rank;
+  const bool gathers = program.has(Role::gather);  // Then a group has several rows, which share what they read.
+  SweepGrid grid{domain, interior_of(program, launch)};
   // Whole cache lines for each wave, also when the domain leaves out a border.
   if (domain.extent(last_axis) >= 512) grid.origin[last_axis] -= modulo(domain.begin[last_axis], 32);
   int bits_left = std::countr_zero(static_cast<unsigned>(group_size));

@@ -1,30 +1,31 @@
 #pragma once
 
-#include <streamlib/opencl/emit/instance.hpp>
+#include <streamlib/lower/lower.hpp>
+#include <streamlib/opencl/emit/source.hpp>
 
 namespace streamlib::detail::opencl {
 
 /// An operation as OpenCL C, with the macros through which `fold_source` handles its elements leaf by leaf.
-STREAMLIB_COLD constexpr Text operation_source(const Program& program) {
-  Helpers helpers;
-  use_rake(helpers);
-  const InstanceWriter instance("operation", program, 1, true, helpers);
-  Text leaves, results, arguments;
-  for (const Binding& binding : instance.bindings()) {
-    if (binding.what == Binding::value)
-      arguments.add("f$0_##$1, ", {binding.detail, binding.argument == 0 ? "a" : "b"});
-    else
-      arguments.add("$0, ", {name_of(binding)});
+constexpr Text operation_source(const Program& operation) {
+  const Draft draft = lower::lower_operation(operation);
+  const Program program = view(draft);
+  Text parameters, arguments, leaves, results;
+  for (const Binding& binding : bindings_of(program)) {
+    parameters.item(", ", "$0", {declaration(binding)});
+    arguments.item(", ",
+                   binding.is(Input::value)    ? "f$1_##$2"
+                   : binding.is(Input::result) ? "&f$1_result"
+                                               : "$0",
+                   {attribute_name(binding), binding.field, binding.argument == 0 ? "a" : "b"});
+    if (!binding.is(Input::result)) continue;
+    leaves.add(" X($0, $1, a, b)", {stored_name(binding.type), binding.field});
+    results.add(" $0 f$1_result;", {name_of(binding.type), binding.field});
   }
-  arguments.add("0");
-  for (const int id : instance.stores()) {
-    const Node& leaf = program.nodes[id];
-    leaves.add(" X($0, $1, a, b)", {stored_name(leaf.type), leaf.field});
-    results.add(" $0 f$1_result;", {detail::name_of(leaf.type), leaf.field});
-    arguments.add(", &f$0_result", {leaf.field});
-  }
-  return Text("$0$1$2\n#define LEAVES(X, a, b)$3\n#define FOLD(to, a, b) {$4 operation($5, true); SET(to, result) }\n",
-              {helpers.preamble(program.traits), instance.head(), instance.body(), leaves, results, arguments});
+  const Printer printer(program);
+  return Text(
+      "$0__attribute__((always_inline))\nvoid operation($1) {\n$2}\n\n#define LEAVES(X, a, b)$3\n"
+      "#define FOLD(to, a, b) {$4 operation($5); SET(to, result) }\n",
+      {preamble(program, printer), parameters, as_piece(printer.code), leaves, results, arguments});
 }
 
 // The leaf at byte n of a variable v is a variable of its own, fn_v: one driver miscompiles copies of whole structs.
@@ -41,7 +42,6 @@ inline constexpr const char* fold_source = R"(
 #define STORE(to, from) { global uchar* address = to; LEAVES(STORE_LEAF, address, from) }
 #define IDENTITY LEAVES(PARAMETER_LEAF, identity, )
 #define EACH(k) _Pragma("unroll") for (int k = 0; k < UNROLL; ++k)
-#define PADDED(i) ((i) + (i) / 32)
 
 #define ARRAY(p) long p##_start, long p##_nz, long p##_ny, long p##_nx, long p##_w, long p##_z, long p##_y, long p##_x
 #define PLACE(p, i) (p##_start + locate(i, p##_nz, p##_ny, p##_nx, p##_w, p##_z, p##_y, p##_x))
@@ -64,31 +64,9 @@ long locate(Count i, Count nz, Count ny, Count nx, long w, long z, long y, long 
 #define READ(v, i) LOAD(v, from + (corner + ELEMENT(block, i)) * SIZE)
 #endif
 
-// Folds the work-items' values of `mine` in order, into `before` those of earlier items and into `whole` all.
-#define FOLD_GROUP                                          \
-  SET(rows[item + item / RAKE], mine)                       \
-  barrier(CLK_LOCAL_MEM_FENCE);                             \
-  if (item < GROUP / RAKE) {                                \
-    SET(whole, identity)                                    \
-    for (int i = 0; i < RAKE; ++i) {                        \
-      SET(next, rows[item * (RAKE + 1) + i])                \
-      SET(rows[item * (RAKE + 1) + i], whole)               \
-      FOLD(whole, whole, next)                              \
-    }                                                       \
-    SET(rows[item * (RAKE + 1) + RAKE], whole)              \
-  }                                                         \
-  barrier(CLK_LOCAL_MEM_FENCE);                             \
-  SET(whole, identity)                                      \
-  SET(before, identity)                                     \
-  for (int row = 0; row < GROUP / RAKE; ++row) {            \
-    if (row == item / RAKE) SET(before, whole)              \
-    FOLD(whole, whole, rows[row * (RAKE + 1) + RAKE])       \
-  }                                                         \
-  FOLD(before, before, rows[item + item / RAKE])
-
 kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
 void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, global const uchar* carries,
-          global long* fault, int fault_tag, ARRAY(block), ARRAY(corners), ARRAY(to), long blocks, long length,
+          global long* fault0, int fault_tag0, ARRAY(block), ARRAY(corners), ARRAY(to), long blocks, long length,
           long piece_size, long first_task, long last_task, int is_exclusive IDENTITY) {
   const uint item = get_local_id(0);
   // A scan runs forwards after a fold that ran backwards, so it starts on what is still in the cache.
@@ -135,7 +113,7 @@ void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, glo
       SET(held[k], mine)
       FOLD(mine, mine, tile[PADDED(item * UNROLL + k)])
     }
-    FOLD_GROUP
+    SCAN_GROUP(SET, FOLD)
 #if SCANS
     // Small terms are folded before they meet large ones, which keeps long sums accurate.
     FOLD(before, total, before)
@@ -172,7 +150,7 @@ void fold(global const uchar* RESTRICT from, global uchar* RESTRICT results, glo
 #if !SCANS
 #if COMMUTES
   SET(mine, total)
-  FOLD_GROUP
+  SCAN_GROUP(SET, FOLD)
   SET(total, whole)
 #endif
   if (item == 0) STORE(results + PLACE(to, task) * SIZE, total)

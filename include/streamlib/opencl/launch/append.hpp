@@ -3,7 +3,6 @@
 #include <array>
 #include <utility>
 
-#include <streamlib/opencl/emit/pushes.hpp>
 #include <streamlib/opencl/launch/arguments.hpp>
 #include <streamlib/plan/sweep.hpp>
 
@@ -72,10 +71,10 @@ class PushLog {
     backend_->fill({ledger_.handle()}, &counts_, sizeof counts_);
   }
 
-  KernelArgument bound(Extra which) const {
-    if (which == Extra::room) return {static_cast<std::uint64_t>(room_), 4};
-    return KernelArgument::buffer((which == Extra::ledger  ? ledger_
-                                   : which == Extra::spill ? spill_
+  KernelArgument bound(Input which) const {
+    if (which == Input::room) return {static_cast<std::uint64_t>(room_), 4};
+    return KernelArgument::buffer((which == Input::ledger  ? ledger_
+                                   : which == Input::spill ? spill_
                                                            : links_)
                                       .handle());
   }
@@ -105,11 +104,11 @@ class PushLog {
     const auto executable = [&](const char* entry) -> Executable& {
       const std::array<std::int64_t, 2> key{reinterpret_cast<std::intptr_t>(entry), unit};
       return backend_->executable(as_key(key), [&]() -> KernelSource {
-        return {Text("$0$1$2", {rake_source, ledger_source, ordering_source}).string(), entry,
+        return {Text("$0$1$2", {scan_source, ledger_source, ordering_source}).string(), entry,
                 Text("-DGROUP=$0 -DUnit=$1", {group_size, unit_name(unit)}).string(), group_size};
       });
     };
-    const KernelArgument arguments[]{bound(Extra::ledger),
+    const KernelArgument arguments[]{bound(Input::ledger),
                                      {static_cast<std::uint64_t>(groups_), 4},
                                      KernelArgument::buffer(log_.handle()),
                                      KernelArgument::buffer(to.memory),

@@ -3,7 +3,7 @@
 #include <cstring>
 #include <vector>
 
-#include <streamlib/opencl/emit/names.hpp>
+#include <streamlib/opencl/emit/source.hpp>
 #include <streamlib/plan/launch.hpp>
 
 namespace streamlib::detail::opencl {
@@ -33,21 +33,34 @@ inline KernelArgument offset_argument(std::int64_t value, const Variant& variant
   return {static_cast<std::uint64_t>(value), variant.is_wide != 0 ? 8 : 4};
 }
 
-/// The value of any binding but those of the grid.
+/// The value of a binding that stands for a part of a launch. Otherwise its size is 0.
 STREAMLIB_OUTLINED inline KernelArgument bound_argument(const Binding& binding, const Launch& launch,
                                                         const Variant& variant) {
-  if (binding.what == Binding::step) return {static_cast<std::uint64_t>(launch.step), 4};
-  if (binding.what == Binding::fault_record) return KernelArgument::buffer(launch.fault_record);
-  if (binding.what == Binding::fault_tag) return {static_cast<std::uint64_t>(launch.fault_tag), 4};
-  const LaunchArgument& argument = launch.arguments[binding.argument];
-  const Placement& placement = argument.placement;
-  if (binding.what == Binding::buffer) return KernelArgument::buffer(placement.memory);
-  if (binding.what == Binding::start) return {static_cast<std::uint64_t>(placement.start), 8};
-  if (binding.what == Binding::stride) return offset_argument(placement.strides[binding.detail], variant);
-  if (binding.what == Binding::extent) return offset_argument(placement.extents[binding.detail], variant);
-  KernelArgument value{0, size_of(binding.type)};
-  std::memcpy(&value.bits, static_cast<const std::byte*>(argument.value) + binding.detail, value.size);
-  return value;
+  const auto placement = [&]() -> const Placement& { return launch.arguments[binding.argument].placement; };
+  switch (binding.get<Input>()) {
+    case Input::input_array:
+    case Input::output_array:
+      return KernelArgument::buffer(placement().memory);
+    case Input::start:
+      return {static_cast<std::uint64_t>(placement().start), 8};
+    case Input::stride:
+      return offset_argument(placement().strides[binding.field], variant);
+    case Input::extent:
+      return offset_argument(placement().extents[binding.field], variant);
+    case Input::step:
+      return {static_cast<std::uint64_t>(launch.step), 4};
+    case Input::fault:
+      return KernelArgument::buffer(launch.fault_record);
+    case Input::fault_tag:
+      return {static_cast<std::uint64_t>(launch.fault_tag), 4};
+    default:
+      KernelArgument value{0, binding.is(Input::value) ? size_of(binding.type) : 0};
+      if (value.size != 0)
+        std::memcpy(&value.bits,
+                    static_cast<const std::byte*>(launch.arguments[binding.argument].value) + binding.field,
+                    value.size);
+      return value;
+  }
 }
 
 /// AMD's drivers take a global size below 2^32.

@@ -71,18 +71,18 @@ void collecting_sweep(const Sweep& sweep) {
   bool is_rerun = false;
 
   const auto extra = [&](const Binding& binding) -> KernelArgument {
-    const auto which = static_cast<Extra>(binding.detail);
+    const auto which = binding.get<Input>();
+    if (which == Input::tile_count || which == Input::rounds || which == Input::partial_count)
+      return offset_argument(which == Input::tile_count ? tiles
+                             : which == Input::rounds   ? rounds
+                                                        : partial_count,
+                             variant);
+    if (which == Input::partials) return KernelArgument::buffer(partials.handle());
+    if (which == Input::is_rerun) return {is_rerun, 4};
     const LaunchArgument& argument = launch.arguments[binding.argument];
-    if (which == Extra::partials) return KernelArgument::buffer(partials.handle());
-    if (which == Extra::is_rerun) return {is_rerun, 4};
-    if (which == Extra::spread)
-      return {static_cast<std::uint64_t>(spread_of(program, binding.argument, argument.placement)), 4};
     for (const PushLog& log : logs)
-      if (which <= Extra::room && log.serves(argument)) return log.bound(which);
-    return offset_argument(which == Extra::tile_count ? tiles
-                           : which == Extra::rounds   ? rounds
-                                                      : partial_count,
-                           variant);
+      if (log.serves(argument)) return log.bound(which);
+    return {static_cast<std::uint64_t>(spread_of(program, binding.argument, argument.placement)), 4};
   };
 
   if constexpr (appends) {

@@ -35,7 +35,8 @@ struct FoldVariant {
 
 inline Executable& fold_executable(OpenclBackend& backend, const Operation& operation, const FoldVariant& key) {
   return backend.executable(as_key(key), [&]() -> KernelSource {
-    return {Text("$0$1", {key.source, fold_source}).string(), "fold", key.options(operation), key.variant.group_size};
+    return {Text("$0$1$2", {key.source, scan_source, fold_source}).string(), "fold", key.options(operation),
+            key.variant.group_size};
   });
 }
 
@@ -73,7 +74,8 @@ inline void run_pass(OpenclBackend& backend, const Operation& operation, std::st
     pass_on({pass.is_exclusive}, 4);
     for (const Node& node : operation.program)
       if (node.op == Op::store)
-        arguments.push_back(bound_argument({Binding::value, 0, node.field, node.type}, launch, variant));
+        arguments.push_back(
+            bound_argument(instruction(Op::input, node.type, Input::value, 0, node.field), launch, variant));
     backend.enqueue(executable, arguments, divide_up(count, per_group));
   }
 }

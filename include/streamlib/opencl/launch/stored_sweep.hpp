@@ -1,5 +1,6 @@
 #pragma once
 
+#include <streamlib/lower/lower.hpp>
 #include <streamlib/opencl/launch/collect.hpp>
 
 namespace streamlib::detail::opencl {
@@ -9,7 +10,7 @@ constexpr int room_for(const Program& program) {
   int characters = (collects(program) ? 16384 + 4096 * program.parameter_count : 8192 + 768 * program.parameter_count) +
                    32 * program.pool_size;
   for (const Node& node : program)
-    characters += node.op >= Op::check_index && node.op <= Op::print ? 1280 : node.may_fault ? 320 : 128;
+    characters += node.may_fault || !has_trait(node.op, Trait::leaf | Trait::arithmetic) ? 2048 : 384;
   return characters;
 }
 
@@ -30,10 +31,10 @@ struct StoredSweep {
     Kept<Binding, 64 + 12 * Holder::program.parameter_count + Holder::program.size> bindings;
   };
   static constexpr Written written = [] {
-    const SweepWriter writer(Holder::program, rank);
-    const Text text = writer.source();
-    return Written{{text.view().data(), static_cast<int>(text.view().size())},
-                   {writer.bindings().at, writer.bindings().size}};
+    const Draft draft = lower::lower_sweep(Holder::program, rank);
+    const List<Binding> used = bindings_of(view(draft));
+    const Text text = kernel_source(view(draft), used, "sweep", spills_scalars(used.size));
+    return Written{{text.view().data(), static_cast<int>(text.view().size())}, {used.at, used.size}};
   }();
   static constexpr Kept<char, written.source.size> source{written.source.items, written.source.size};
   static constexpr Kept<Binding, written.bindings.size> bindings{written.bindings.items, written.bindings.size};

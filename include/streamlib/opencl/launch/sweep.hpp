@@ -2,12 +2,20 @@
 
 #include <vector>
 
-#include <streamlib/opencl/emit/sweep.hpp>
 #include <streamlib/opencl/launch/arguments.hpp>
+#include <streamlib/plan/sweep.hpp>
 
 namespace streamlib::detail::opencl {
 
 struct Sweep;
+
+/// A sweep kernel as constants.
+struct SweepCode {
+  std::string_view source;
+  std::span<const Binding> bindings;
+  int unroll = 1;
+  void (*launcher)(const Sweep&) = nullptr;
+};
 
 STREAMLIB_OUTLINED inline Variant sweep_variant(const Program& program, const Launch& launch,
                                                 const DeviceLimits& limits) {
@@ -25,14 +33,16 @@ STREAMLIB_OUTLINED inline Variant sweep_variant(const Program& program, const La
   return variant;
 }
 
-inline Executable& sweep_executable(OpenclBackend& backend, const Program& program, const SweepCode& code,
-                                    const Variant& variant) {
+/// A source is known by its address.
+STREAMLIB_OUTLINED inline Executable& executable_of(OpenclBackend& backend, const Program& program,
+                                                    std::string_view source, const char* entry,
+                                                    const Variant& variant) {
   const struct {
     const char* source;
     Variant variant;
-  } key{code.source.data(), variant};
+  } key{source.data(), variant};
   return backend.executable(as_key(key), [&]() -> KernelSource {
-    return {std::string(code.source), "sweep", variant.options(), variant.group_size, program.traits.fast_math};
+    return {std::string(source), entry, variant.options(), variant.group_size, program.traits.fast_math};
   });
 }
 
@@ -56,22 +66,21 @@ struct Sweep {
   const Launch& launch;
   Variant variant;
   bool& has_run;
-  Executable& executable = sweep_executable(backend, program, code, variant);
-  SweepGrid grid = sweep_grid(launch.domain, launch.rank, variant.group_size, code.unroll, program.has(Role::gather));
-  Box inside = interior_of(program, launch);
+  Executable& executable = executable_of(backend, program, code.source, "sweep", variant);
+  SweepGrid grid = sweep_grid(program, launch, variant.group_size, code.unroll);
 
   /// `extra` gives the arguments that only a kernel that collects has.
   STREAMLIB_OUTLINED void enqueue(std::int64_t first_group, std::int64_t groups,
                                   FunctionRef<KernelArgument(const Binding&)> extra) const {
-    const Axes first{0, 0, 0, first_group};
-    const Axes* numbers[]{&launch.domain.begin, &launch.domain.end, &inside.begin, &inside.end,
-                          &grid.origin,         &grid.shifts,       &grid.tiles,   &first};
     std::vector<KernelArgument> arguments(code.bindings.size());
     KernelArgument* next = arguments.data();
-    for (const Binding& binding : code.bindings)
-      *next++ = binding.what == Binding::grid ? offset_argument((*numbers[binding.argument])[binding.detail], variant)
-                : binding.what == Binding::extra ? extra(binding)
-                                                 : bound_argument(binding, launch, variant);
+    for (const Binding& binding : code.bindings) {
+      const Axes* numbers = grid.find(binding.get<Input>());
+      *next = numbers != nullptr               ? offset_argument((*numbers)[binding.field], variant)
+              : binding.is(Input::first_group) ? offset_argument(first_group, variant)
+                                               : bound_argument(binding, launch, variant);
+      if (next++->size == 0) next[-1] = extra(binding);
+    }
     const Memory scalars =
         spills_scalars(static_cast<int>(arguments.size())) ? spill_scalars(backend, arguments) : Memory();
     const bool is_brief =

@@ -1,89 +1,146 @@
 #pragma once
 
-#include <streamlib/opencl/emit/tile.hpp>
-#include <streamlib/opencl/launch/arguments.hpp>
+#include <mutex>
+
+#include <streamlib/lower/lower.hpp>
+#include <streamlib/opencl/launch/sweep.hpp>
 
 namespace streamlib::detail::opencl {
 
-/// What tells one tile kernel from another, without writing it.
-STREAMLIB_COLD inline List<std::int64_t> tile_key(const TileShape& shape, const Variant& variant) {
+/// What tells one tile kernel from another, without lowering it.
+STREAMLIB_COLD inline Text tile_key(const lower::TileShape& shape) {
   const StepModel& model = shape.model;
   const TilePlan& plan = shape.plan;
-  List<std::int64_t> key;
-  for (const int number : {model.rank, model.stages.size, variant.is_wide, plan.streams ? plan.depth : 0,
-                           plan.levels_per_barrier, plan.exchange_buffers, plan.unroll, plan.lead})
-    key.push(number);
-  for (int stage = 0; stage < model.stages.size; ++stage)
-    key.push(reinterpret_cast<std::intptr_t>(shape.sweeps[stage]));
-  for (const int field : model.argument_fields) key.push(field);
-  for (const TileBuffer& buffer : shape.buffers) key.push(buffer.twin * 64 + buffer.width * 2 + buffer.has_unit_stride);
+  Text key("$0 $1 $2 $3 $4 $5 $6", {model.rank, plan.streams ? plan.depth : 0, plan.levels_per_barrier,
+                                    plan.exchange_buffers, plan.unroll, plan.lead, model.stages.size});
+  for (const Stage& stage : model.stages) key.add(" $0", {reinterpret_cast<std::intptr_t>(stage.program)});
+  for (const int field : model.argument_fields) key.add(" $0", {field});
+  for (const lower::TileBuffer& buffer : shape.buffers)
+    key.add(" $0 $1 $2", {buffer.layout, buffer.lanes, buffer.has_unit_stride});
   for (int axis = 0; axis < max_rank; ++axis) {
-    key.push(plan.items[axis] * 1024 + plan.patch[axis] * 4 + (model.periods[axis] != 0 ? 2 : 0) +
-             (shape.has_edges(axis) ? 1 : 0));
-    model.for_each(Op::tap,
-                   [&](int stage, const Node& tap) { key.push(static_cast<int>(model.edge_met(stage, tap, axis))); });
+    key.add(" $0 $1 $2 $3 $4 ", {plan.items[axis], plan.patch[axis], model.periods[axis] != 0, shape.has_edges(axis),
+                                 axis == shape.sliding_axis() ? plan.margin.above[axis] : 0});
+    model.for_each(Op::tap, [&](int stage, const Node& tap) {
+      key.add("$0", {static_cast<int>(model.edge_met(stage, tap, axis))});
+    });
   }
   return key;
+}
+
+/// A tile kernel, which is made once and kept for good.
+struct TileCode {
+  const TileCode* earlier;
+  Text key, source;
+  List<Binding> bindings;
+};
+
+STREAMLIB_COLD inline const TileCode& tile_code(const lower::TileShape& shape) {
+  static constinit std::mutex mutex;
+  static constinit const TileCode* latest = nullptr;
+  Text key = tile_key(shape);
+  const std::lock_guard lock(mutex);
+  for (const TileCode* code = latest; code != nullptr; code = code->earlier)
+    if (code->key.view() == key.view()) return *code;
+  const Draft draft = lower::lower_tile(shape);
+  List<Binding> bindings = bindings_of(view(draft));
+  return *(latest = new TileCode{latest, std::move(key), kernel_source(view(draft), bindings, "tile", false),
+                                 std::move(bindings)});
 }
 
 STREAMLIB_COLD inline Variant tile_variant(const StepModel& model, const TilePlan& plan, const Pass& pass) {
   bool is_narrow = fits_int(model.held);
   for (int buffer = 0; buffer < 2 * model.fields.size; ++buffer)
-    is_narrow &= fits_int(model.held, placement_of(pass, buffer).strides);
+    is_narrow &= fits_int(model.held, lower::placement_of(pass, buffer).strides);
   for (int stage = 0; stage < model.stages.size; ++stage)
     for (const LaunchArgument& argument : pass.launches[stage].arguments)
       is_narrow &= fits_int(argument.placement.box(), argument.placement.strides);
-  return {static_cast<int>(product(plan.items)), is_narrow ? 0 : 1};
+  return {static_cast<int>(product(plan.items)), is_narrow ? 0 : 1, 0};
+}
+
+STREAMLIB_COLD inline KernelArgument tile_argument(Binding binding, const lower::TileShape& shape, const Pass& pass,
+                                                   const Variant& variant) {
+  const StepModel& model = shape.model;
+  const TilePlan& plan = shape.plan;
+  const int axis = binding.field, buffer = binding.argument - shape.argument_of(0);
+  const auto offset = [&](std::int64_t value) { return offset_argument(value, variant); };
+  if (buffer >= 0 && !binding.is(Input::stage_begin) && !binding.is(Input::stage_end)) {
+    const Placement& array = lower::placement_of(pass, buffer);
+    const Field& field = model.fields.at[buffer / 2];
+    if (binding.is(Input::field)) return KernelArgument::buffer(array.memory);
+    if (binding.is(Input::start)) return {static_cast<std::uint64_t>(array.start), 8};
+    return offset((binding.is(Input::stride)       ? array.strides
+                   : binding.is(Input::extent)     ? field.extents
+                   : binding.is(Input::held_begin) ? field.held.begin
+                                                   : field.held.end)[axis]);
+  }
+  // clang-format off
+  switch (binding.get<Input>()) {
+    case Input::step: return {static_cast<std::uint64_t>(pass.first_step), 4};
+    case Input::steps: return offset(pass.steps);
+    case Input::origin: return offset(plan.origin[axis]);
+    case Input::size: return offset(plan.size[axis]);
+    case Input::tiles: return offset(plan.counts[axis]);
+    case Input::halo: return offset(plan.margin.below[axis]);
+    case Input::period: return offset(model.periods[axis]);
+    case Input::begin: return offset(model.region.begin[axis] & -(axis == last_axis ? vector_cells(plan) : 1));
+    case Input::end: return offset(model.region.end[axis]);
+    case Input::interior_begin: return offset(model.interior.begin[axis]);
+    case Input::interior_end: return offset(model.interior.end[axis]);
+    case Input::stage_begin: return offset(model.stages.at[binding.argument].domain.begin[axis]);
+    case Input::stage_end: return offset(model.stages.at[binding.argument].domain.end[axis]);
+    default: break;
+  }
+  // clang-format on
+  int stage = model.stages.size - 1;
+  while (model.stages.at[stage].first_argument > binding.argument) --stage;
+  binding.argument -= model.stages.at[stage].first_argument;
+  return bound_argument(binding, pass.launches[stage], variant);
 }
 
 /// One direction of passes, from the front buffers to the back or the other way, ready to queue.
 class TilePass {
  public:
   /// Throws Refused, with nothing queued, if the driver will not run the plan. Passes differ only in their steps.
-  void enqueue(OpenclBackend& backend, const StepModel& model, const TilePlan& plan, const SweepCode* const* sweeps,
+  void enqueue(OpenclBackend& backend, const StepModel& model, const TilePlan& plan, const SweepCode* const*,
                const Pass& pass) {
-    if (executable_ == nullptr) prepare(backend, model, plan, sweeps, pass);
-    arguments_.at[first_offset_].bits = pass.first_step;
-    arguments_.at[first_offset_ + 1].bits = pass.steps;
-    backend.enqueue(*executable_, {arguments_.begin(), arguments_.end()}, groups_);
+    if (executable_ == nullptr) prepare(backend, {model, plan, lower::describe_buffers(model, plan, pass)}, pass);
+    if (first_step_ >= 0) arguments_.at[first_step_].bits = pass.first_step;
+    arguments_.at[steps_].bits = pass.steps;
+    backend.enqueue(*executable_, {arguments_.begin(), arguments_.end()}, product(plan.counts));
   }
 
  private:
-  STREAMLIB_COLD void prepare(OpenclBackend& backend, const StepModel& model, const TilePlan& plan,
-                              const SweepCode* const* sweeps, const Pass& pass) {
-    const TileShape shape{model, plan, sweeps, describe_buffers(model, plan, pass)};
-    const Variant variant = tile_variant(model, plan, pass);
-    for (int buffer = 0; buffer < shape.buffers.size; ++buffer) {
-      if (!shape.exists(buffer)) continue;
-      arguments_.push(KernelArgument::buffer(placement_of(pass, buffer).memory));
-      arguments_.push({static_cast<std::uint64_t>(placement_of(pass, buffer).start), 8});
-    }
-    for (int stage = 0; stage < model.stages.size; ++stage)
-      for (const Binding& binding : sweeps[stage]->bindings)
-        if (shape.passes(stage, binding)) arguments_.push(bound_argument(binding, pass.launches[stage], variant));
-    first_offset_ = arguments_.size;
-    for_each_offset(shape, pass, [&](const char*, int, int, std::int64_t value) {
-      arguments_.push(offset_argument(value, variant));
-    });
-
+  STREAMLIB_COLD void prepare(OpenclBackend& backend, const lower::TileShape& shape, const Pass& pass) {
+    const TileCode& code = tile_code(shape);
+    const Variant variant = tile_variant(shape.model, shape.plan, pass);
     std::int64_t bytes = 0;
-    for (const KernelArgument& argument : arguments_) bytes = round_up(bytes, argument.size) + argument.size;
-    groups_ = product(plan.counts);
-    if (bytes > 1024 || groups_ > max_groups(variant.group_size))
+    for (const Binding& binding : code.bindings) {
+      if (binding.is(Input::step)) first_step_ = arguments_.size;
+      if (binding.is(Input::steps)) steps_ = arguments_.size;
+      const KernelArgument argument = tile_argument(binding, shape, pass, variant);
+      arguments_.push(argument);
+      bytes = round_up(bytes, argument.size) + argument.size;
+    }
+    if (bytes > 1024 || product(shape.plan.counts) > max_groups(variant.group_size))
       throw Refused("a tile kernel would pass OpenCL's limits");
-
-    const List<std::int64_t> key = tile_key(shape, variant);
-    executable_ =
-        &backend.executable({reinterpret_cast<const char*>(key.at), key.size * sizeof *key.at}, [&]() -> KernelSource {
-          return {TileWriter(shape, pass).source().string(), "tile", variant.options(), variant.group_size,
-                  model.stages.at[0].program->traits.fast_math};
-        });
+    executable_ = &executable_of(backend, *shape.model.stages.at[0].program, code.source.view(), "tile", variant);
   }
 
   Executable* executable_ = nullptr;
   List<KernelArgument> arguments_;
-  int first_offset_ = 0;
-  std::int64_t groups_ = 0;
+  int first_step_ = -1, steps_ = 0;  // Among the arguments.
+};
+
+// The spelling that tests/iterate_plans.cpp has for `tile_code({model, plan, buffers}).source`.
+using lower::describe_buffers;
+struct TileShape : lower::TileShape {
+  TileShape(const StepModel& step, const TilePlan& tiles, const SweepCode* const*, List<lower::TileBuffer> described)
+      : lower::TileShape{step, tiles, std::move(described)} {}
+};
+struct TileWriter {
+  const TileShape& shape;
+  TileWriter(const TileShape& of, const Pass&) : shape(of) {}
+  const Text& source() const { return tile_code(shape).source; }
 };
 
 }  // namespace streamlib::detail::opencl

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+
+#include <streamlib/ir/printer.hpp>
+#include <streamlib/ir/verify.hpp>
+#include <streamlib/lower/insert_checks.hpp>
+#include <streamlib/lower/lower_accesses.hpp>
+#include <streamlib/lower/report_faults.hpp>
+#include <streamlib/lower/split_border.hpp>
+#include <streamlib/lower/sweep/assign_instances.hpp>
+#include <streamlib/lower/sweep/collect_bins.hpp>
+#include <streamlib/lower/sweep/collect_pushes.hpp>
+#include <streamlib/lower/sweep/collect_totals.hpp>
+#include <streamlib/lower/sweep/load_early.hpp>
+#include <streamlib/lower/tile/exchange_halos.hpp>
+#include <streamlib/lower/tile/slide_windows.hpp>
+#include <streamlib/passes/remove_dead.hpp>
+#include <streamlib/passes/run_unchecked.hpp>
+
+// From kernels, which describe one instance, to the program of a work-item: every pass, in order.
+
+namespace streamlib::detail::lower {
+
+/// Is shown the program after each pass, with the name of the pass.
+using Observer = FunctionRef<void(const char*, const Program&)>;
+
+/// Verifies what a pass has left, and lists it if STREAMLIB_DUMP=1.
+STREAMLIB_COLD inline void inspect(const char* pass, const Draft& draft, const Observer* observer) {
+  const Program program = view(draft);
+  if (const char* dump = std::getenv("STREAMLIB_DUMP"); dump != nullptr && *dump == '1')
+    std::fputs(Text("// After $0\n$1\n", {pass, listing(program)}).string().c_str(), stderr);
+  if (const int id = first_invalid_node(program); id >= 0)
+    fail("a bug in streamlib: $0 left node $1 invalid", {pass, id});
+  if (observer != nullptr) (*observer)(pass, program);
+}
+
+// Constant evaluation is too slow to verify each pass in each user's build.
+#define STREAMLIB_PASS(pass, draft, ...) \
+  (pass(draft __VA_OPT__(, ) __VA_ARGS__), std::is_constant_evaluated() ? void() : inspect(#pass, draft, observer))
+
+/// These work on one instance.
+constexpr Draft lower_faults(const Program& kernel, const Observer* observer) {
+  Draft draft = to_draft(kernel);
+  STREAMLIB_PASS(insert_checks, draft);                   // First, while nodes have the numbers that faults name.
+  STREAMLIB_PASS(run_unchecked, draft, Retry::in_place);  // Takes some checks, before they become branches.
+  STREAMLIB_PASS(report_faults, draft);                   // While a variable is still the instance's own.
+  return draft;
+}
+
+/// One launch. It works in constant evaluation.
+constexpr Draft lower_sweep(const Program& kernel, int rank, const Observer* observer = nullptr) {
+  const SweepShape shape = sweep_shape(kernel, rank);
+  Draft draft = lower_faults(kernel, observer);
+  STREAMLIB_PASS(assign_instances, draft, shape);
+  // These two come while there is only one loop over instances. Each puts its last code after what is there.
+  if (shape.is_in_order) STREAMLIB_PASS(collect_pushes, draft, shape);
+  if (uses(kernel, Role::reduction)) STREAMLIB_PASS(collect_totals, draft);
+  // Only unrolled loops load early. That is all of them for appends, and otherwise those of the interior.
+  if (shape.unroll > 1 && shape.is_in_order) STREAMLIB_PASS(load_early, draft);
+  if (shape.unroll > 1) STREAMLIB_PASS(split_border, draft);
+  if (shape.unroll > 1 && !shape.is_in_order) STREAMLIB_PASS(load_early, draft);
+  STREAMLIB_PASS(lower_accesses, draft);
+  if (private_bin_count(kernel) != 0) STREAMLIB_PASS(collect_bins, draft, kernel);  // Needs positions.
+  STREAMLIB_PASS(remove_dead, draft);  // So that no pass need ask whether what it builds has a use.
+  return draft;
+}
+
+/// Several steps in one pass over memory. It depends on which arguments are one stream, so it comes at run time.
+STREAMLIB_COLD inline Draft lower_tile(const TileShape& shape, const Observer* observer = nullptr) {
+  const Pipeline pipeline(shape.model, shape.plan);
+  const auto stages = std::make_unique<Draft[]>(shape.model.stages.size);
+  for (int i = 0; i < shape.model.stages.size; ++i)
+    stages[i] = to_draft(*shape.model.stages.at[i].program), STREAMLIB_PASS(insert_checks, stages[i]);
+  Draft draft;
+  STREAMLIB_PASS(slide_windows, draft, shape, pipeline, stages.get());
+  STREAMLIB_PASS(exchange_halos, draft, pipeline, shape.plan);  // While there is only one loop over rounds.
+  STREAMLIB_PASS(report_faults, draft);                         // A tile's kernels have no loops for a fault to end.
+  STREAMLIB_PASS(lower_accesses, draft);                        // Before its work is doubled.
+  STREAMLIB_PASS(split_border, draft);
+  STREAMLIB_PASS(remove_dead, draft);
+  return draft;
+}
+
+/// The operation of a fold, as a function that leaves its result in the caller's variables.
+constexpr Draft lower_operation(const Program& operation, const Observer* observer = nullptr) {
+  Draft draft = lower_faults(operation, observer);
+  {
+    Rewriter r(draft);
+    for (int id = 0; id < r.old.size; ++id) {
+      const Node& node = r.old.nodes[id];
+      node.op != Op::store
+          ? void(r.copy(id))
+          : r.write(r.add(instruction(Op::buffer, node.type, Input::result, 0, node.field)), r[node.in[0]]);
+    }
+  }
+  STREAMLIB_PASS(lower_accesses, draft);
+  STREAMLIB_PASS(remove_dead, draft);
+  return draft;
+}
+
+#undef STREAMLIB_PASS
+
+}  // namespace streamlib::detail::lower

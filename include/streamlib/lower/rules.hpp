@@ -1,0 +1,57 @@
+#pragma once
+
+#include <streamlib/ir/builder.hpp>
+#include <streamlib/ir/evaluate.hpp>
+
+// What `redirect` and `fold` mean, as functions in the IR. The printer writes them out, and the interpreter runs them.
+
+namespace streamlib::detail::lower {
+
+/// `value` if the condition holds, and only otherwise the work of `compute()`.
+constexpr Expr or_else(Expr condition, Expr value, const auto& compute) {
+  const IrBuilder builder(*condition.nodes);
+  builder.begin_if(condition), builder.begin_else();
+  const Expr computed = compute();
+  builder.end_if();
+  return builder.phi(condition, value, computed);
+}
+
+/// The index in [0, n) that an edge puts in the place of `i`.
+STREAMLIB_COLD constexpr Expr edge_rule(Edge edge, Expr i, Expr n) {
+  if (edge == Edge::clamp) return least(most(i, 0), n - 1);
+  return or_else(is_within(i, n), i, [&] {
+    if (edge == Edge::wrap) {
+      const Expr near = i + either(i < 0, n, 0 - n);  // Most indices need no division.
+      return or_else(is_within(near, n), near, [&] {
+        const Expr rest = i % n;
+        return rest + either(rest < 0, n, 0);
+      });
+    }
+    // Mirrored, -1 - i lies as far inside as i lies outside. Unsigned, twice the extent cannot overflow.
+    const int skips = edge == Edge::reflect ? 1 : 0;
+    const Expr extent = as_unsigned(n), period = most((extent - skips) * 2, 1);
+    const Expr phase = either(i < 0, as_unsigned(-1 - i) + skips, as_unsigned(i)) % period;
+    return either(phase < extent, phase, period - phase - (1 - skips)).as(i.type());
+  });
+}
+
+STREAMLIB_COLD constexpr Expr fold_rule(Fold fold, Expr a, Expr b) {
+  if (size_of(a.type()) < 4) return fold_rule(fold, a.as(Type::i32), b.as(Type::i32)).as(a.type());
+  return fold == Fold::sum       ? evaluate_fold<Fold::sum>(a, b)
+         : fold == Fold::product ? evaluate_fold<Fold::product>(a, b)
+         : fold == Fold::min     ? evaluate_fold<Fold::min>(a, b)
+                                 : evaluate_fold<Fold::max>(a, b);
+}
+
+/// The function that defines a `redirect` or a `fold`.
+STREAMLIB_COLD constexpr Draft rule_of(const Instruction& node) {
+  Draft draft;
+  const IrBuilder builder(draft.nodes);
+  const Expr a = builder.add(instruction(Op::input, node.type, Input::left));
+  const Expr b = builder.add(instruction(Op::input, node.type, Input::right));
+  builder.add(instruction(Op::yield, node.type),
+              {node.op == Op::redirect ? edge_rule(node.get<Edge>(), a, b) : fold_rule(node.get<Fold>(), a, b)});
+  return draft;
+}
+
+}  // namespace streamlib::detail::lower

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <streamlib/lower/tile/levels.hpp>
+
+namespace streamlib::detail::lower {
+
+/// Builds the program of a work-item that runs several steps in one pass over memory. A round loads one plane, takes
+/// each level one plane further, stores one, and ages the windows. A tile that stands loads and stores once, and its
+/// round is a step. All is straight-line code on scalars, which every driver keeps in registers.
+class WindowSlider {
+ public:
+  STREAMLIB_COLD WindowSlider(Draft& draft, const TileShape& shape, const Pipeline& pipeline, const Draft* stages)
+      : r_(draft),
+        model_(shape.model),
+        plan_(shape.plan),
+        pipeline_(pipeline),
+        stages_(stages),
+        patch_(r_, shape, pipeline),
+        levels_(r_, shape, pipeline, patch_) {
+    plan_.streams ? slide() : stand();
+  }
+
+ private:
+  /// A register whose value lasts from round to round, and the one that it gets its next value from.
+  struct Kept {
+    Pipeline::Register own, next;
+    Expr variable;
+  };
+
+  STREAMLIB_COLD void keep(Pipeline::Register own, Pipeline::Register next, Expr first) {
+    kept_.push({own, next, r_.variable(Label::window, r_.cast(pipeline_.type_of(own.window), first))});
+  }
+  STREAMLIB_COLD void recall() {
+    for (const Kept& kept : kept_) levels_.at(kept.own) = r_.read(kept.variable);
+  }
+
+  /// Loads each track's first version, or stores the one that comes before `level`.
+  STREAMLIB_COLD void transfer(bool is_store, int level = 0) {
+    for (int track = 0; track < model_.tracks.size; ++track) {
+      if (is_store && !model_.tracks.at[track].changes) continue;
+      bool has_halo = !plan_.streams || pipeline_.levels.size > 1;
+      for (const Read& read : model_.reads) has_halo |= read.track == track && read.offset != Axes{};
+      const int version = pipeline_.version_before(level, track);
+      patch_.transfer(model_.tracks.at[track], pipeline_.versions.at[version].lag, is_store, has_halo,
+                      &levels_.at({version * pipeline_.patch_size(), 0}));
+    }
+  }
+
+  /// Each phase begins by fetching the cells that it needs from neighbouring work-items.
+  STREAMLIB_COLD void run_phases(Expr round) {
+    for (int phase = 0; phase < pipeline_.phases; ++phase) {
+      for (int i = 0; i < pipeline_.windows.size; ++i) {
+        const Pipeline::Window& window = pipeline_.windows.at[i];
+        if (window.phase != phase) continue;
+        const auto distance = static_cast<int>(pipeline_.owner_distance(window.cell));
+        levels_.at({i, window.first_age}) = r_.add(instruction(Op::shuffle, pipeline_.type_of(i), 0, 0, distance, i),
+                                                   {levels_.at({pipeline_.source_of(i), window.first_age})});
+      }
+      for (int level = 0; level < pipeline_.levels.size; ++level)
+        if (pipeline_.levels.at[level].phase == phase)
+          levels_.run(level, view(stages_[pipeline_.levels.at[level].stage]), round);
+    }
+  }
+
+  STREAMLIB_COLD void end_round() {
+    for (const Kept& kept : kept_) r_.write(kept.variable, levels_.at(kept.next));
+    r_.end_loop();
+  }
+
+  STREAMLIB_COLD void slide() {
+    for (int i = 0; i < pipeline_.windows.size; ++i)
+      for (int age = pipeline_.windows.at[i].first_age; age < pipeline_.windows.at[i].last_age; ++age)
+        keep({i, age + 1}, {i, age}, 0);
+    // Rounds come several in a row, so that values age by changing their names, not their registers.
+    const Expr from =
+        r_.begin_for(patch_.first_plane, patch_.end_plane, plan_.unroll, Unroll::never, 0, patch_.is_interior);
+    patch_.begin_round(from + r_.begin_for(0, plan_.unroll, 1, Unroll::fully));
+    recall(), transfer(false), run_phases(0), transfer(true, pipeline_.levels.size), end_round();
+    r_.end_loop();
+  }
+
+  STREAMLIB_COLD void stand() {
+    transfer(false);
+    const int cells = pipeline_.patch_size();
+    for (int i = 0; i < model_.tracks.size * cells; ++i)
+      if (model_.tracks.at[i / cells].changes)
+        keep({i, 0}, {pipeline_.version_before(pipeline_.levels.size, i / cells) * cells + i % cells, 0},
+             levels_.at({i, 0}));
+    const Expr round =
+        r_.begin_for(0, r_.input(Input::steps), 1, Unroll::around_barriers, plan_.unroll, patch_.is_interior);
+    recall(), run_phases(round), end_round();
+    recall(), transfer(true);
+  }
+
+  Rewriter r_;
+  const StepModel& model_;
+  const TilePlan& plan_;
+  const Pipeline& pipeline_;
+  const Draft* stages_;
+  Patch patch_;
+  Levels levels_;
+  List<Kept> kept_;
+};
+
+/// `stages` has the program of each stage's instance.
+STREAMLIB_COLD inline void slide_windows(Draft& draft, const TileShape& shape, const Pipeline& pipeline,
+                                         const Draft* stages) {
+  for (const Stage& stage : shape.model.stages) {
+    const Program& program = *stage.program;
+    for (int i = 0; i < program.parameter_count; ++i) draft.parameters.push(program.parameters[i]);
+    for (int i = 0; i < program.pool_size; ++i) draft.pool.push(program.pool[i]);
+    draft.traits.fast_math = program.traits.fast_math;
+    draft.traits.uses_double |= program.traits.uses_double;
+    draft.traits.uses_wide_atomics |= program.traits.uses_wide_atomics;
+  }
+  const WindowSlider slider(draft, shape, pipeline, stages);
+}
+
+}  // namespace streamlib::detail::lower
