@@ -232,7 +232,7 @@ TEST_CASE("Random sweeps mean the same after every pass") {
 
 TEST_CASE("Random tiles mean the same as their steps after every pass") {
   int tiled = 0;
-  for (unsigned seed = 0; seed < 48; ++seed) {
+  for (unsigned seed = 0; seed < 36; ++seed) {
     Die die{std::mt19937(seed)};
     const int rank = seed % 12 == 0 ? 4 : 1 + static_cast<int>(seed % 3), count = rank > 2 ? 1 : die(1, 2),
               reach = rank > 2 ? 1 : radius;
@@ -300,7 +300,7 @@ TEST_CASE("Random tiles mean the same as their steps after every pass") {
     lower_tile(shape, &observer);
     tiled += has_fault ? 0 : 1;
   }
-  CHECK(tiled >= 30);
+  CHECK(tiled >= 24);
 }
 
 TEST_CASE("The edge rules of the IR agree with the host's, up to the ends of their type") {

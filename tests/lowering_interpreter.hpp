@@ -237,15 +237,15 @@ class Thread {
       case Op::push: case Op::combine: return access(node, 0);
       case Op::input: return narrowed(node.type, machine_.input(node));
       case Op::buffer:
-        if (!node.is(Input::input_array) && !node.is(Input::output_array) && !node.is(Input::field)) return machine_.input(node);
-        return machine_.input(node) + ask(Input::start, node.argument) * node.immediate;
+        return machine_.input(node) + (is_array(node) ? ask(Input::start, node.argument) * node.immediate : 0);
       case Op::builtin:
         return node.is(Input::item) ? item : node.is(Input::group) ? group : node.is(Input::groups) ? machine_.groups
              : node.is(Input::group_size) ? machine_.group_size : machine_.is_aligned;
       case Op::variable: {
         Bits address = values[at][0];
         if (address == 0) address = reinterpret_cast<Bits>(&variables_[used_]), used_ += 8 * (node.immediate + 1);
-        for (Bits i = 0; node.count > 0 && i < std::max<Bits>(1, node.immediate); ++i) store(address + i * size, node.type, in(0));
+        for (Bits i = 0; node.count > 0 && (i == 0 || i < node.immediate); ++i)
+          store(address + i * size, node.type, in(0));
         return address;
       }
       case Op::address: return in(0) + in(1) * node.immediate + node.field;
@@ -253,7 +253,8 @@ class Thread {
         if (node.op == Op::read && node.count == 2 && in(1) == 0) return values[at] = {}, 0;
         if (in(0) % (node.lanes() * size) != 0) throw std::logic_error("a vector is not aligned");
         for (int i = 0; i < node.lanes(); ++i)
-          node.op == Op::read ? void(values[at][i] = load(in(0) + i * size, node.type)) : store(in(0) + i * size, node.type, in(1 + i));
+          node.op == Op::read ? void(values[at][i] = load(in(0) + i * size, node.type))
+                              : store(in(0) + i * size, node.type, in(1 + i));
         return values[at][0];
       case Op::atomic: return update(node.get<Update>(), node.type, in(0), in(1), in(node.count - 1));
       case Op::pack:
@@ -264,7 +265,8 @@ class Thread {
       case Op::check: return in(0) != 0 ? void() : machine_.faults.push_back(static_cast<int>(node.immediate)), 0;
       case Op::call:  // Bins are only a detour, so they are passed over.
         if (node.is(Routine::report)) machine_.faults.push_back(static_cast<int>(in(2)));
-        if (node.is(Routine::update_bins)) update(static_cast<Update>(node.field), node.type, in(2) + in(3) * size, in(4));
+        if (node.is(Routine::update_bins))
+          update(static_cast<Update>(node.field), node.type, in(2) + in(3) * size, in(4));
         return node.is(Routine::claim) ? update(Update::add, Type::u32, in(0), in(1)) : 0;
       default: throw std::logic_error(std::string("cannot interpret ") + info(node.op).name);
     }

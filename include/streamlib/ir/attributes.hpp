@@ -24,6 +24,7 @@ inline constexpr const char* axis_names[]{"w", "z", "y", "x"};
 
 /// What is known of an index. A launch checks its taps beforehand, but for those that are `conditional`.
 enum class Bounds : std::uint8_t { unknown, conditional, inside };
+inline constexpr const char* bounds_names[]{"", "conditional", "inside"};
 
 /// The leaves of a push, and the values of a print, are one node each.
 enum class Run : std::uint8_t { begins, continues };
@@ -33,31 +34,17 @@ enum class Form : std::uint8_t { plain, unchecked };
 
 /// `partly` and `around_barriers` are by `immediate` rounds.
 enum class Unroll : std::uint8_t { freely, never, fully, in_interior, partly, around_barriers };
+inline constexpr const char* unroll_names[]{"", "never", "fully", "in_interior", "partly", "around_barriers"};
 
 /// A `rejoin` orders nothing. It ends code in which work-items may part ways, for a driver that needs to be told.
 enum class Barrier : std::uint8_t { local, rejoin };
 
 /// Names for readers. The first are those of the axes.
-enum class Label : std::uint8_t {
-  w,
-  z,
-  y,
-  x,
-  is_interior,
-  taps,
-  window,
-  exchange,
-  side,
-  failed,
-  total,
-  part,
-  pushes,
-  state
-};
-inline constexpr const char* label_names[]{"w",        "z",    "y",      "x",     "is_interior", "taps",   "window",
-                                           "exchange", "side", "failed", "total", "part",        "pushes", "state"};
+enum class Label : std::uint8_t { w, z, y, x, is_interior, taps, window, exchange, failed, total, part, pushes, state };
+inline constexpr const char* label_names[]{"w",        "z",      "y",     "x",    "is_interior", "taps", "window",
+                                           "exchange", "failed", "total", "part", "pushes",      "state"};
 
-/// Functions of fixed text, in opencl/emit/. In a name, $0 is the argument, $1 the axis and $2 the leaf.
+/// Functions of fixed text, in opencl/emit/.
 enum class Routine : std::uint8_t { report, claim, place, clear_bins, update_bins, apply_bins };
 inline constexpr const char* routine_names[]{"report",       "claim",         "place",
                                              "clear_bins$0", "update_bins$0", "apply_bins$0"};

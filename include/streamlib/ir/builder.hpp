@@ -49,9 +49,10 @@ class IrBuilder {
     Node node{what, count, {}, false};
     for (int i = 0; i < count; ++i)
       node.in[i] = static_cast<int>(operands[i].nodes != nullptr ? operands[i].id : cast(Type::offset, operands[i]).id);
-    if (const int same = count < 2 ? -1 : shortcut(node); same >= 0) return {nodes, same};
-    nodes.push(node);
-    return {nodes, nodes.size - 1};
+    const bool has_constant =
+        count > 1 && (nodes.at[node.in[0]].op == Op::constant || nodes.at[node.in[1]].op == Op::constant);
+    const int same = has_constant ? shortcut(node) : -1;
+    return {nodes, same >= 0 ? same : (nodes.push(node), nodes.size - 1)};
   }
   constexpr Expr add(const Instruction& what, std::initializer_list<Expr> operands = {}) const {
     return add(what, operands.begin(), static_cast<int>(operands.size()));
@@ -147,7 +148,8 @@ constexpr Expr binary(Op op, Expr a, Expr b) {
   const Type type = typed.nodes->at[typed.id].type;
   if (op == Op::not_equal && a.nodes == b.nodes && a.id == b.id && !is_floating(type))
     return builder.cast(Type::boolean, 0);
-  const Expr operands[]{builder.cast(type, a), builder.cast(type, b)};
+  const bool are_typed = a.nodes == b.nodes && b.nodes->at[b.id].type == type;
+  const Expr operands[]{are_typed ? a : builder.cast(type, a), are_typed ? b : builder.cast(type, b)};
   return builder.add({op, is_comparison(op) ? Type::boolean : type, 0, 0, 0, 0}, operands, 2);
 }
 
@@ -166,6 +168,8 @@ STREAMLIB_COLD constexpr Expr least(Expr a, Expr b) {
   return either(a < b, a, b);
 }
 STREAMLIB_COLD constexpr Expr most(Expr a, Expr b) { return either(a < b, b, a); }
+/// Adds a condition to those so far, which start as an `Expr()`.
+constexpr Expr both(Expr so_far, Expr more) { return so_far.nodes == nullptr ? more : so_far & more; }
 constexpr Expr negation(Expr a) { return IrBuilder(*a.nodes).add(instruction(Op::logical_not, Type::boolean), &a, 1); }
 constexpr Expr as_unsigned(Expr a) { return a.as(unsigned_of(a.type())); }
 STREAMLIB_COLD constexpr Expr is_within(Expr index, Expr extent) { return as_unsigned(index) < extent; }

@@ -63,9 +63,9 @@ struct Trait {
   X(math, pure, arithmetic, "$a($*)") /* a MathFunction */                                                             \
   X(check_index, pure, 0, "")      /* its operand if that lies in [0, `immediate`), else a fault and 0 */              \
   X(lookup, pure, 0, "")           /* an entry of the table at `immediate` in the pool */                              \
-  X(tap, pure, accesses, "")       /* a leaf at the index plus a constant, with Bounds. Once lowered, takes the index */ \
+  X(tap, pure, accesses, "")       /* a leaf at the index plus a constant, with Bounds; lowered, takes the index */    \
   X(gather, pure, accesses, "")    /* a leaf at the operands, with Bounds */                                           \
-  X(store, effect, accesses, "")   /* a value to a leaf at the index. Once lowered, takes the index too */             \
+  X(store, effect, accesses, "")   /* a value to a leaf at the index; lowered, takes the index too */                  \
   X(scatter, effect, accesses, "") /* an Update of a leaf: the index, then the values; gives the old value */          \
   X(push, effect, accesses, "")    /* one leaf of an element, in a Run */                                              \
   X(combine, effect, accesses, "") /* one leaf of a reduction */                                                       \

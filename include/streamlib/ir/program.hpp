@@ -68,6 +68,11 @@ constexpr bool is_known_inside(const Node& node) {
   return (node.op == Op::gather || node.op == Op::tap) && node.is(Bounds::inside);
 }
 
+/// Whether an input is a stream's memory, in which the stream has a `start`.
+constexpr bool is_array(const Instruction& input) {
+  return input.is(Input::input_array) || input.is(Input::output_array) || input.is(Input::field);
+}
+
 /// Whether this divides integers by what may be 0, or -1, which may overflow.
 constexpr bool is_checked_division(const Node* nodes, const Node& node) {
   if (!is_division(node.op) || !is_integer(node.type)) return false;
@@ -86,9 +91,11 @@ inline constexpr std::int64_t max_tap_offset = 32767;
 constexpr std::uint64_t pack_offset(std::int64_t offset, int axis) {
   return std::uint64_t{static_cast<std::uint16_t>(offset)} << (16 * axis);
 }
+constexpr int tap_offset(const Instruction& tap, int axis) {
+  return static_cast<std::int16_t>(tap.immediate >> (16 * axis));
+}
 constexpr Axes tap_offset(const Instruction& tap) {
-  const auto on = [&](int axis) { return static_cast<std::int16_t>(tap.immediate >> (16 * axis)); };
-  return {on(0), on(1), on(2), on(3)};
+  return {tap_offset(tap, 0), tap_offset(tap, 1), tap_offset(tap, 2), tap_offset(tap, 3)};
 }
 
 /// The `immediate` of a tap that lies `distance` farther along an axis.

@@ -18,13 +18,14 @@ STREAMLIB_COLD constexpr void insert_checks(Draft& draft) {
   for (const Node& node : draft.nodes) may_fault |= node.may_fault;
   if (!may_fault) return;
   Rewriter r(draft);
+  const Expr zero = r.constant(Type::i32, 0), one = r.constant(Type::i32, 1);
   for (int id = 0; id < r.old.size; ++id) {
     const Node& node = r.old.nodes[id];
     if (!node.may_fault) {
       r.copy(id);
       continue;
     }
-    Expr index[max_rank], extents[max_rank]{1, 1, 1, 1}, is_good = r.constant(Type::boolean, 1);
+    Expr index[max_rank]{zero, zero, zero, zero}, extents[max_rank]{one, one, one, one}, is_good;
     if (is_division(node.op)) {
       is_good = r[node.in[1]] != 0;
       r.replace(id, harmless_division(node.op, r[node.in[0]], r[node.in[1]]));
@@ -35,11 +36,11 @@ STREAMLIB_COLD constexpr void insert_checks(Draft& draft) {
     } else {
       const Parameter& parameter = r.old.parameters[node.argument];
       for (int axis = first_axis(parameter.rank), i = 0; axis < max_rank; ++axis, ++i) {
-        index[axis] = node.op == Op::tap ? r.add(instruction(Op::index, Type::offset, axis)) + tap_offset(node)[axis]
+        index[axis] = node.op == Op::tap ? r.add(instruction(Op::index, Type::offset, axis)) + tap_offset(node, axis)
                                          : r[node.in[i]];
         extents[axis] = r.input(Input::extent, axis, node.argument);
         if (index[axis].type() != Type::i64) index[axis] = index[axis].as(Type::offset);
-        if (parameter.edges[axis] == Edge::fault) is_good = is_good & is_within(index[axis], extents[axis]);
+        if (parameter.edges[axis] == Edge::fault) is_good = both(is_good, is_within(index[axis], extents[axis]));
       }
     }
     const Instruction pack = instruction(Op::pack, Type::i64, max_rank);

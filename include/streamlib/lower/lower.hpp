@@ -9,6 +9,7 @@
 #include <streamlib/lower/insert_checks.hpp>
 #include <streamlib/lower/lower_accesses.hpp>
 #include <streamlib/lower/report_faults.hpp>
+#include <streamlib/lower/return_results.hpp>
 #include <streamlib/lower/split_border.hpp>
 #include <streamlib/lower/sweep/assign_instances.hpp>
 #include <streamlib/lower/sweep/collect_bins.hpp>
@@ -84,18 +85,10 @@ STREAMLIB_COLD inline Draft lower_tile(const TileShape& shape, const Observer* o
   return draft;
 }
 
-/// The operation of a fold, as a function that leaves its result in the caller's variables.
+/// The operation of a reduce or a scan, which a kernel of fixed text calls.
 constexpr Draft lower_operation(const Program& operation, const Observer* observer = nullptr) {
   Draft draft = lower_faults(operation, observer);
-  {
-    Rewriter r(draft);
-    for (int id = 0; id < r.old.size; ++id) {
-      const Node& node = r.old.nodes[id];
-      node.op != Op::store
-          ? void(r.copy(id))
-          : r.write(r.add(instruction(Op::buffer, node.type, Input::result, 0, node.field)), r[node.in[0]]);
-    }
-  }
+  STREAMLIB_PASS(return_results, draft);
   STREAMLIB_PASS(lower_accesses, draft);
   STREAMLIB_PASS(remove_dead, draft);
   return draft;

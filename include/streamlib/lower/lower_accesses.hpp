@@ -4,27 +4,43 @@
 
 namespace streamlib::detail::lower {
 
+/// An index on one axis, put through its edge and multiplied by its stride.
+struct AxisTerm {
+  int index, argument, offset;
+  bool is_inside;
+  Expr distance, exists;
+};
+
+/// The taps of a stencil share most of their terms, so the latest are kept, for each axis and offset. That keeps a
+/// large stencil within the limits on constant evaluation.
+using RecentTerms = AxisTerm[max_rank][16];
+
+STREAMLIB_COLD constexpr void find_term(Rewriter& r, AxisTerm& term, int axis) {
+  Expr index = r[term.index];
+  if (index.type() == Type::i32) index = index.as(Type::offset);
+  if (term.offset != 0) index = index + term.offset;
+  if (!term.is_inside) {
+    const Edge edge = r.old.parameters[term.argument].edges[axis];
+    const Expr extent = r.input(Input::extent, axis, term.argument);
+    redirects(edge) ? index = redirected(edge, index, extent) : term.exists = is_within(index, extent);
+  }
+  term.distance = index.as(Type::offset) * r.input(Input::stride, axis, term.argument);
+}
+
 /// Builds what a tap, a gather, a store or a scatter does. An element that its edges leave outside is zero, and takes
-/// no update.
-STREAMLIB_COLD constexpr Expr lower_access(Rewriter& r, const Node& node) {
-  const Parameter& parameter = r.old.parameters[node.argument];
+/// no update. Terms from before the node `scope` may be out of reach.
+STREAMLIB_COLD constexpr Expr lower_access(Rewriter& r, const Node& node, RecentTerms& recent, int scope) {
   const bool is_store = node.op == Op::store, is_inside = is_store || is_known_inside(node);
-  const int rank = node.op == Op::scatter ? parameter.rank : node.count - (is_store ? 1 : 0);
-  const Axes offset = tap_offset(node);
+  const int rank = node.op == Op::scatter ? r.old.parameters[node.argument].rank : node.count - (is_store ? 1 : 0);
   Expr position, exists;
   for (int axis = first_axis(rank), i = is_store ? 1 : 0; axis < max_rank; ++axis, ++i) {
-    Expr index = r[node.in[i]];
-    if (index.type() == Type::i32) index = index.as(Type::offset);
-    if (offset[axis] != 0) index = index + offset[axis];
-    if (!is_inside) {
-      const Expr extent = r.input(Input::extent, axis, node.argument);
-      if (redirects(parameter.edges[axis]))
-        index = redirected(parameter.edges[axis], index, extent);
-      else
-        exists = exists.nodes == nullptr ? is_within(index, extent) : exists & is_within(index, extent);
-    }
-    const Expr distance = index.as(Type::offset) * r.input(Input::stride, axis, node.argument);
-    position = position.nodes == nullptr ? distance : position + distance;
+    const int offset = tap_offset(node, axis);
+    AxisTerm& term = recent[axis][offset & 15];
+    if (term.distance.id <= scope || term.index != node.in[i] || term.argument != node.argument ||
+        term.offset != offset || term.is_inside != is_inside)
+      find_term(r, term = {node.in[i], node.argument, offset, is_inside, {}, {}}, axis);
+    position = position.nodes == nullptr ? term.distance : position + term.distance;
+    if (term.exists.nodes != nullptr) exists = both(exists, term.exists);
   }
   const Expr leaf = leaf_at(array_of(r, node.argument), position, node);
   if (kind_of(node.op) == Kind::pure) return r.read(leaf, 1, exists);
@@ -54,14 +70,16 @@ STREAMLIB_COLD constexpr void lower_accesses(Draft& draft) {
     if (first == id) on_device.push(id);
     r.replace(id, first != id ? r[first] : r.read(leaf_at(array_of(r, old[id].argument), 0, old[id])));
   }
-  for (int id = 0; id < r.old.size; ++id) {
+  RecentTerms recent{};
+  for (int id = 0, scope = 0; id < r.old.size; ++id) {
     const Node& node = old[id];
+    if (kind_of(node.op) == Kind::structure) scope = r.nodes.size;
     if (node.op == Op::extent)
       r.replace(id, r.input(Input::extent, node.axis(), node.argument).as(node.type));
     else if (node.op == Op::step)
       r.replace(id, r.input(Input::step));
     else if (has_trait(node.op, Trait::accesses))
-      r.replace(id, lower_access(r, node));
+      r.replace(id, lower_access(r, node, recent, scope));
     else if (node.op != Op::value)
       r.copy(id);
     else if (!r.old.parameters[node.argument].is_on_device)

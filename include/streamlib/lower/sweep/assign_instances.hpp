@@ -85,9 +85,9 @@ class InstanceAssigner {
 
   /// Whether the instances from the present one to `last` lie in a box.
   constexpr Expr lies_in(Input begin, Input end, Expr last) const {
-    Expr all = 1;
+    Expr all;
     for (int axis = first_; axis < max_rank; ++axis)
-      all = all & lies_between(at_[axis], axis == unrolled_axis(shape_.rank) ? last : at_[axis], begin, end, axis);
+      all = both(all, lies_between(at_[axis], axis == unrolled_axis(shape_.rank) ? last : at_[axis], begin, end, axis));
     return all;
   }
 

@@ -14,7 +14,7 @@ STREAMLIB_COLD inline void exchange_halos(Draft& draft, const Pipeline& pipeline
   const Node* old = r.old.nodes;
   const Expr memory =
       r.add(instruction(Op::shared, Type::u8, Label::exchange, 0, 0, plan.exchange_buffers * exchange.buffer_bytes));
-  const Expr turn = r.variable(Label::side, r.constant(Type::i32, 0)), item = r.input(Input::item).as(Type::offset);
+  const Expr turn = r.variable(Label::state, r.constant(Type::i32, 0)), item = r.input(Input::item).as(Type::offset);
   List<int> shuffle_of(pipeline.windows.size, 0);
   // PoCL copies a branch that leads to barriers into each way before it, and then sends all work-items the first's way.
   const int loop = r.old.find(Op::begin_for), round_end = r.old.find(Op::end_loop);

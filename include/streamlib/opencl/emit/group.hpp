@@ -80,7 +80,7 @@ uint sum_before(uint mine, local uint* rows, uint* total) {
 inline constexpr const char* place_source = R"(
 #define OWN(k) (GROUP < 32 ? PADDED(k * GROUP + item) : k * PADDED(GROUP) + PADDED(item))
 
-// Claims a chunk of the log for the tile, and finds where each instance's pushes go. Returns false if the chunk does not
+// Claims a chunk of the log for the tile, and finds where each instance's pushes go. Returns false if it does not
 // fit. Neighbouring instances belong to neighbouring work-items, so the counts change hands to be summed.
 __attribute__((always_inline))
 bool place(const uint* counts, uint* places, uint* group_sum, local uint* ranks, global uint* ledger, uint room,

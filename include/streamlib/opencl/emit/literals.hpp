@@ -12,8 +12,8 @@ constexpr const char* stored_name(Type type) { return type == Type::boolean ? "u
 
 /// Of the memory that a pointer, or an access through one, reaches.
 constexpr const char* space_name(const Node* nodes, int id) {
-  while (nodes[id].op != Op::buffer && nodes[id].op != Op::shared) id = nodes[id].in[0];
-  return nodes[id].op == Op::buffer ? "global" : "local";
+  while (nodes[id].op == Op::address || !has_trait(nodes[id].op, Trait::pointer)) id = nodes[id].in[0];
+  return nodes[id].op == Op::buffer ? "global" : nodes[id].op == Op::shared ? "local" : "private";
 }
 
 constexpr Piece as_piece(const List<char>& text) { return std::string_view(text.at, text.size); }
@@ -25,14 +25,18 @@ constexpr const char* unit_name(int size) {
 }
 
 STREAMLIB_COLD constexpr Text hexadecimal(std::uint64_t value, int digits) {
-  Text text;
-  while (digits-- > 0) text.add("$0", {std::string_view(&"0123456789abcdef"[(value >> 4 * digits) & 15], 1)});
-  return text;
+  char text[17]{};
+  for (; digits > 0; value >>= 4) text[--digits] = "0123456789abcdef"[value & 15];
+  return Text(text);
 }
 
 /// The bits of a 32- or 64-bit number, as an unsigned literal.
 STREAMLIB_COLD constexpr Text bits_text(Type type, std::uint64_t bits) {
   return Text("0x$0$1", {hexadecimal(bits, 2 * size_of(type)), size_of(type) == 4 ? "u" : "ul"});
+}
+
+constexpr const char* suffix_of(Type type) {
+  return type == Type::u32 || type == Type::count ? "u" : type == Type::i64 ? "l" : type == Type::u64 ? "ul" : "";
 }
 
 /// A constant, exactly, and of its type unless that is narrow or an offset.
@@ -51,8 +55,7 @@ STREAMLIB_COLD constexpr Text literal_text(Type type, std::uint64_t bits) {
                                      hexadecimal(fraction, digits), power, size == 4 ? "f" : ""});
     }
   } else if (const auto number = static_cast<std::int64_t>(bits); number > -2147483648 && number < 2147483648) {
-    const bool is_unsigned = !is_signed_integer(type) && size >= 4, is_long = type == Type::i64 || type == Type::u64;
-    if (number >= 0 || !is_unsigned) return Text("$0$1$2", {number, is_unsigned ? "u" : "", is_long ? "l" : ""});
+    if (number >= 0 || is_signed_integer(type)) return Text("$0$1", {number, suffix_of(type)});
   }
   return Text(type == Type::count ? "($0)$1" : "as_$0($1)", {name_of(type), bits_text(type, bits)});
 }

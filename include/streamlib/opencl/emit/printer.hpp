@@ -37,39 +37,45 @@ class Printer {
   };
   static constexpr int most_operations = 9;
 
-  constexpr void put(char c) {
-    if (code.size == code.capacity) code.reserve(code.size + 1);
-    code.at[code.size++] = c;
+  // Clang's constant evaluation counts statements, so these have few.
+  STREAMLIB_COLD constexpr void put(char c) {
+    (code.size == code.capacity ? code.reserve(code.size + 1) : void()), code.at[code.size++] = c;
   }
-  STREAMLIB_COLD constexpr void put(const Text& text) {
-    for (const char c : text.view()) put(c);
+  /// Up to the end or the next `$`, which it returns.
+  STREAMLIB_COLD constexpr const char* put(const char* text) {
+    while (*text != 0 && *text != '$')
+      (code.size == code.capacity ? code.reserve(code.size + 1) : void()), code.at[code.size++] = *text++;
+    return text;
+  }
+  STREAMLIB_COLD constexpr void put(const Piece& text) {
+    const auto size = static_cast<int>(text.number);
+    code.reserve(code.size + size), copy_items(code.at + code.size, text.characters, size), code.size += size;
   }
   STREAMLIB_COLD constexpr void put_number(std::uint64_t number) {
-    if (number >= 10) put_number(number / 10);
-    put(static_cast<char>('0' + number % 10));
+    (number >= 10 ? put_number(number / 10) : void()), put(static_cast<char>('0' + number % 10));
+  }
+  /// As `attribute_name` gives it.
+  STREAMLIB_COLD constexpr void put_attribute(const Node& node) {
+    for (const char* c = attribute_pattern(node); *(c = put(c)) != 0; c += 2)
+      c[1] == '1' ? put(*axis_names[node.field]) : put_number(c[1] == '0' ? node.argument : node.field);
   }
 
   STREAMLIB_COLD constexpr void print(const char* pattern, int id) {
-    const Node& node = nodes_[id];
-    for (; *pattern != 0; ++pattern) {
-      if (*pattern != '$') {
-        put(*pattern);
-        continue;
-      }
+    for (const Node& node = nodes_[id]; *(pattern = put(pattern)) != 0; ++pattern) {
       // clang-format off
       switch (*++pattern) {
         case 'v': name(id); break;
         case 'e': expression(id, node); break;
-        case 't': print(name_of(node.type), id); break;
-        case 'T': print(stored_name(node.type), id); break;
-        case 'a': put(attribute_name(node)); break;
+        case 't': put(name_of(node.type)); break;
+        case 'T': put(stored_name(node.type)); break;
+        case 'a': put_attribute(node); break;
         case 'i': put_number(node.immediate); break;
         case 'f': put_number(node.field); break;
         case 'l': if (node.lanes() > 1) put_number(node.lanes()); break;
-        case 'w': if (wraps(node)) print(node.type == Type::i32 ? "(uint)" : "(ulong)", id); break;
-        case 's': print(space_name(nodes_, id), id); break;
+        case 'w': if (wraps(node)) put(node.type == Type::i32 ? "(uint)" : "(ulong)"); break;
+        case 's': put(space_name(nodes_, id)); break;
         case 'm': memory(id, node.in[0]); break;
-        case '*': for (int i = 0; i < node.count; ++i) i == 0 ? void() : print(", ", id), value(node.in[i]); break;
+        case '*': for (int i = 0; i < node.count; ++i) put(i == 0 ? "" : ", "), value(node.in[i]); break;
         case '>': value(node.in[node.count - 1]); break;
         default: operand(node, *pattern - '0');
       }
@@ -79,7 +85,7 @@ class Printer {
 
   STREAMLIB_COLD constexpr void line(const char* pattern, int id) {
     if (*pattern == '}') --depth_;
-    for (int i = *pattern == '#' ? 0 : depth_; i > 0; --i) put(' '), put(' ');
+    put(&"                                "[*pattern == '#' ? 32 : depth_ > 16 ? 0 : 32 - 2 * depth_]);
     print(pattern, id);
     if (code.at[code.size - 1] == '{') ++depth_;
     put('\n');
@@ -114,12 +120,18 @@ class Printer {
   }
 
   STREAMLIB_COLD constexpr void expression(int id, const Node& node) {
+    if (node.op == Op::input || node.op == Op::buffer) return put_attribute(node);
+    if (node.op == Op::constant)
+      return node.immediate >> 63 == 0 && is_integer(node.type)
+                 ? (put_number(node.immediate), void(put(suffix_of(node.type))))
+                 : put(literal_text(node.type, node.immediate));
     const char* pattern = info(node.op).pattern;
-    if (node.op == Op::constant) return put(literal_text(node.type, node.immediate));
+    if (has_trait(node.op, Trait::infix) && node.op != Op::select && !wraps(node)) return print(pattern, id);
     if (wraps(node)) return print("as_$t(", id), print(pattern, id), put(')');
     if (node.op == Op::address) {
-      print(is_indexed(node) || node.type == Type::u8 ? "(" : "($s $T*)(", id), sum(id);
-      pattern = ")";
+      const bool has_type = is_indexed(node) || node.type == Type::u8;
+      print(has_type ? "(" : "(($s $T*)(", id), sum(id);
+      pattern = has_type ? ")" : "))";
     } else if (node.op == Op::convert && is_integer(node.type) && is_floating(nodes_[node.in[0]].type)) {
       pattern = "(isnan($0) ? 0 : convert_$t_sat($0))";  // Not every driver maps NaN to 0.
     } else if (node.op == Op::select && picks_) {
@@ -165,7 +177,7 @@ class Printer {
     // The union tells the compiler of an alignment, which lets it merge the accesses to neighbouring leaves.
     const int alignment = unit_size(static_cast<int>(node.immediate) | node.field);
     if (lanes > 1 || alignment <= size_of(node.type)) return print("*($s $T$l*)(", access), sum(pointer), put(')');
-    print("(($s union { $T leaf; ", access), print(unit_name(alignment), access), print(" unit; }*)(", access);
+    print("(($s union { $T leaf; ", access), put(unit_name(alignment)), print(" unit; }*)(", access);
     sum(pointer), print("))->leaf", access);
   }
 
@@ -174,13 +186,15 @@ class Printer {
     const Kind kind = kind_of(op);
     if (op == Op::lookup || op == Op::redirect || op == Op::fold || op == Op::group_fold || op == Op::call ||
         op == Op::atomic || (op == Op::select && picks_))
-      callers.push(id);
+      if (callers.size == 0 || static_cast<const Instruction&>(nodes_[callers.at[callers.size - 1]]) != node)
+        callers.push(id);
     if (kind == Kind::pure || op == Op::result) {
       int operations = 1;
       for (int i = 0; i < node.count; ++i) operations += values_.at[node.in[i]].operations;
-      // C would widen a narrow integer that had no variable of its own.
+      // C would widen a narrow integer that had no variable of its own, and may fuse a product with a sum.
       const bool is_short = values_.at[id].uses == 1 && operations <= most_operations && op != Op::let &&
-                            (size_of(node.type) >= 4 || node.type == Type::boolean);
+                            (size_of(node.type) >= 4 || node.type == Type::boolean) &&
+                            !(op == Op::multiply && is_floating(node.type));
       if (is_short || has_trait(op, Trait::part))
         values_.at[id].operations = op == Op::lane ? 1 : operations;
       else
@@ -212,9 +226,9 @@ class Printer {
   STREAMLIB_COLD constexpr void print_call(int id) {
     line("printf(", id), --code.size;
     put(format_text(program_, id));
-    do print(nodes_[id].count == 0 ? "" : ", $*", id);
+    do print(nodes_[id].count == 0 ? "" : ", $>", id);
     while (++id < program_.size && nodes_[id].op == Op::print && continues(nodes_[id]));
-    print(");\n", 0);
+    put(");\n");
   }
 
   /// Prints a line for each node of the run that starts at `id`, and returns whether there is one.

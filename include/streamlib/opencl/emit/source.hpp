@@ -9,10 +9,6 @@ namespace streamlib::detail::opencl {
 /// An `input` or a `buffer`: something that the host passes.
 using Binding = Instruction;
 
-constexpr bool is_array(const Binding& binding) {
-  return binding.is(Input::input_array) || binding.is(Input::output_array) || binding.is(Input::field);
-}
-
 /// Those that a program uses, in the order of its parameters. An array comes with the place where it starts.
 STREAMLIB_COLD constexpr List<Binding> bindings_of(const Program& program) {
   List<Binding> bindings;

@@ -11,7 +11,8 @@ template <class Holder>
 struct StoredOperation {
   static constexpr auto written = [] {
     const Text text = operation_source(Holder::program);
-    return Kept<char, room_for(Holder::program)>(text.view().data(), static_cast<int>(text.view().size()));
+    return Kept<char, 8192 + 32 * Holder::program.pool_size + 2048 * Holder::program.size>(
+        text.view().data(), static_cast<int>(text.view().size()));
   }();
   static constexpr Kept<char, written.size> kept{written.items, written.size};
   static constexpr std::string_view source{kept.items, kept.size};

@@ -5,16 +5,8 @@
 
 namespace streamlib::detail::opencl {
 
-/// The characters that a program's text can take. Writing once into ample room costs less than writing twice.
-constexpr int room_for(const Program& program) {
-  int characters = (collects(program) ? 16384 + 4096 * program.parameter_count : 8192 + 768 * program.parameter_count) +
-                   32 * program.pool_size;
-  for (const Node& node : program)
-    characters += node.may_fault || !has_trait(node.op, Trait::leaf | Trait::arithmetic) ? 2048 : 384;
-  return characters;
-}
-
-/// The first items of an array that was made during constant evaluation.
+/// The first items of an array that was made during constant evaluation. Filling ample room once costs less than
+/// working twice.
 template <class T, int capacity>
 struct Kept {
   T items[capacity + 1]{};
@@ -26,14 +18,21 @@ struct Kept {
 /// `Holder::program`, written out during constant evaluation for launches of this rank.
 template <class Holder, int rank>
 struct StoredSweep {
+  // Each is a constant of its own, since compilers limit the work on each.
+  static constexpr auto lowered = [] {
+    const Draft draft = lower::lower_sweep(Holder::program, rank);
+    return Kept<Node, 1024 + 160 * Holder::program.size>(draft.nodes.at, draft.nodes.size);
+  }();
   struct Written {
-    Kept<char, room_for(Holder::program)> source;
-    Kept<Binding, 64 + 12 * Holder::program.parameter_count + Holder::program.size> bindings;
+    Kept<char, 16384 + 4096 * Holder::program.parameter_count + 32 * Holder::program.pool_size + 160 * lowered.size>
+        source;
+    Kept<Binding, 2 * lowered.size> bindings;
   };
   static constexpr Written written = [] {
-    const Draft draft = lower::lower_sweep(Holder::program, rank);
-    const List<Binding> used = bindings_of(view(draft));
-    const Text text = kernel_source(view(draft), used, "sweep", spills_scalars(used.size));
+    Program program = Holder::program;
+    program.nodes = lowered.items, program.size = lowered.size;
+    const List<Binding> used = bindings_of(program);
+    const Text text = kernel_source(program, used, "sweep", spills_scalars(used.size));
     return Written{{text.view().data(), static_cast<int>(text.view().size())}, {used.at, used.size}};
   }();
   static constexpr Kept<char, written.source.size> source{written.source.items, written.source.size};
