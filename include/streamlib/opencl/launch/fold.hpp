@@ -11,7 +11,8 @@ template <class Holder>
 struct StoredOperation {
   static constexpr auto written = [] {
     const Text text = operation_source(Holder::program);
-    return Kept<char, room_for(Holder::program)>(text.view().data(), static_cast<int>(text.view().size()));
+    return Kept<char, 8192 + 32 * Holder::program.pool_size + 2048 * Holder::program.size>(
+        text.view().data(), static_cast<int>(text.view().size()));
   }();
   static constexpr Kept<char, written.size> kept{written.items, written.size};
   static constexpr std::string_view source{kept.items, kept.size};
@@ -35,7 +36,8 @@ struct FoldVariant {
 
 inline Executable& fold_executable(OpenclBackend& backend, const Operation& operation, const FoldVariant& key) {
   return backend.executable(as_key(key), [&]() -> KernelSource {
-    return {Text("$0$1", {key.source, fold_source}).string(), "fold", key.options(operation), key.variant.group_size};
+    return {Text("$0$1$2", {key.source, scan_source, fold_source}).string(), "fold", key.options(operation),
+            key.variant.group_size};
   });
 }
 
@@ -73,7 +75,8 @@ inline void run_pass(OpenclBackend& backend, const Operation& operation, std::st
     pass_on({pass.is_exclusive}, 4);
     for (const Node& node : operation.program)
       if (node.op == Op::store)
-        arguments.push_back(bound_argument({Binding::value, 0, node.field, node.type}, launch, variant));
+        arguments.push_back(
+            bound_argument(instruction(Op::input, node.type, Input::value, 0, node.field), launch, variant));
     backend.enqueue(executable, arguments, divide_up(count, per_group));
   }
 }
