@@ -9,6 +9,7 @@ set_target_properties(plugin PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_
 
 add_library(early_library SHARED early.cpp)
 target_compile_definitions(early_library PRIVATE STREAMLIB_NO_OPENCL)
+target_compile_options(early_library PRIVATE -fno-rtti)
 
 add_executable(module_tests modules.cpp)
 target_link_libraries(module_tests PRIVATE streamlib_test_main early_library ${CMAKE_DL_LIBS})

@@ -23,16 +23,20 @@ STREAMLIB_OUTLINED inline void perform(Backend& backend, FunctionRef<void()> wor
   if (is_logged) backend.finish();
   const std::int64_t start = is_logged ? microseconds() : 0;
   const std::uint64_t writes_before = backend.writes_begun();
+  const auto spoil_outputs = [&](const char* cause) {
+    if (backend.writes_begun() != writes_before)
+      for (Storage* output : describe().outputs) fault_log().spoil(output->watches, cause);
+  };
   try {
     work();
   } catch (const KernelFault&) {
     throw;  // It has spoilt the outputs already.
+  } catch (const std::bad_alloc&) {
+    constexpr const char* cause = "cannot allocate host memory";
+    spoil_outputs(cause);
+    fail(cause);
   } catch (const std::exception& error) {
-    const bool lacks_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    const char* cause = lacks_memory ? "cannot allocate host memory" : error.what();
-    if (backend.writes_begun() != writes_before)
-      for (Storage* output : describe().outputs) fault_log().spoil(output->watches, cause);
-    if (lacks_memory) fail(cause);
+    spoil_outputs(error.what());
     throw;
   }
   if (!is_logged) return;

@@ -56,6 +56,9 @@ struct Watch {
   bool is_reported = false;
 
   bool is_unreported() const { return !message.empty() && !is_reported; }
+  void give_up(const Error& error, bool is_known) {
+    is_pending = false, faulty_launch = 0, message = error.what(), is_reported = is_known;
+  }
 };
 
 /// The launches that a stream's contents depend on.
@@ -183,10 +186,10 @@ class FaultLog final : ExitTask {
   STREAMLIB_COLD void settle_all() {
     for (const auto& watch : live_) try {
         settle(*watch);
+      } catch (const StillLost& error) {
+        watch->give_up(error, true);
       } catch (const Error& error) {  // It concerns the readers of that watch, who may be on another device.
-        watch->is_pending = false, watch->faulty_launch = 0;
-        watch->message = error.what();
-        watch->is_reported = dynamic_cast<const StillLost*>(&error) != nullptr;
+        watch->give_up(error, false);
       }
     std::size_t orphans = 0;  // The faults of streams that are gone: a few say all there is to say.
     std::erase_if(live_, [&](const auto& watch) {
