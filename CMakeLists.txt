@@ -45,6 +45,10 @@ if(STREAMLIB_WITH_OPENMP)
   target_link_libraries(streamlib INTERFACE OpenMP::OpenMP_CXX)
 endif()
 
+include(cmake/streamlib-runtime.cmake)
+streamlib_link_runtime(streamlib ${PROJECT_SOURCE_DIR}/include/streamlib/runtime/runtime.cpp ${STREAMLIB_WITH_OPENCL}
+                       ${STREAMLIB_WITH_OPENMP})
+
 # The target of an opt-in header: streamlib, plus what that header needs.
 function(streamlib_add_component name dependency)
   add_library(streamlib_${name} INTERFACE)

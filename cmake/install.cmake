@@ -18,7 +18,7 @@ configure_package_config_file(cmake/streamlib-config.cmake.in streamlib-config.c
                               INSTALL_DESTINATION ${package_directory} NO_SET_AND_CHECK_MACRO)
 write_basic_package_version_file(streamlib-config-version.cmake COMPATIBILITY SameMinorVersion ARCH_INDEPENDENT)
 install(FILES ${PROJECT_BINARY_DIR}/streamlib-config.cmake ${PROJECT_BINARY_DIR}/streamlib-config-version.cmake
-              cmake/streamlib-mend-xsimd.cmake cmake/streamlib-find-opencl-hpp.cmake
+              cmake/streamlib-mend-xsimd.cmake cmake/streamlib-find-opencl-hpp.cmake cmake/streamlib-runtime.cmake
         DESTINATION ${package_directory})
 
 # Relative to the file itself, so that `cmake --install --prefix` and moving the tree both work.

@@ -142,7 +142,8 @@ TEST_CASE("tiles that skip what nobody wants get the wanted rows right") {
     Stream<int, 2> tiled = random_field<int>(seed, rows, columns), single = tiled.clone();
     const Calls calls = step_of(drift.bind(tiled, tiled));
     const detail::Tiling tiling(calls, wanted.box(), steps);
-    REQUIRE(tiling.run(small_plan(tiling.model(), on_cpu_back_end() ? seed : 0, dice), 0, steps) == steps);
+    small_plan(tiling.model(), on_cpu_back_end() ? seed : 0, dice).force_on(tiling);
+    REQUIRE(tiling.run(0, steps) == steps);
     launch_each(steps, step_of(drift.bind(single, single)));
     CHECK(has_same_bits(tiled.view(wanted), single.view(wanted)));
     with_rows_skipped += has_same_bits(tiled, single) ? 0 : 1;

@@ -34,7 +34,7 @@ auto imaginary(std::uintptr_t nth, auto... extents) {
 }
 
 /// Leaves the kernel where scripts/check-amd collects those that it compiles.
-void save_source(const detail::Call& call, const detail::StepModel& model, const detail::TilePlan& plan,
+void save_source(const detail::StepModel& model, const detail::GroupPlan& plan,
                  const detail::List<const detail::Region*>& regions) {
   using namespace detail;
   const char* folder = std::getenv("MOCK_SOURCES");
@@ -42,10 +42,9 @@ void save_source(const detail::Call& call, const detail::StepModel& model, const
   std::vector<Placement> arrays;
   for (const Region* region : regions) arrays.push_back(region->placement());
   const Pass pass{arrays.data(), arrays.data(), nullptr, 0, plan.depth};
-  const opencl::SweepCode* sweep = &call.code->sweep;
-  const opencl::TileShape shape{model, plan, &sweep, opencl::describe_buffers(model, plan, pass)};
+  const lower::TileShape shape{model, plan, lower::describe_buffers(model, plan, pass)};
   const std::string text = "// -cl-std=CL1.2 " + opencl::Variant{static_cast<int>(product(plan.items))}.options() +
-                           "\n" + opencl::TileWriter(shape, pass).source().string();
+                           "\n" + opencl::tile_kernel(shape).source.string();
   std::ofstream(std::string(folder) + "/plan" + std::to_string(std::hash<std::string>{}(text)) + ".cl") << text;
 }
 
@@ -61,7 +60,7 @@ void check_plans(const Bound& bound, Tiles kind, int least_depth) {
     DeviceLimits limits{.is_gpu = true, .compute_units = card.compute_units, .max_group_size = 256};
     limits.local_memory = static_cast<std::int64_t>(card.local_memory);
     for (int retreat = 0; retreat < 2; ++retreat) {
-      const TilePlan plan = OpenclPlanner(model, limits, 1'000'000'000, retreat).plan();
+      const GroupPlan plan = OpenclPlanner(model, limits, 1'000'000'000, retreat).plan();
       CAPTURE(retreat);
       REQUIRE(plan.depth >= (retreat == 0 ? least_depth : 1));  // A depth of 0 is no plan at all.
       CHECK(plan.is_resident() == (kind == Tiles::resident));
@@ -71,7 +70,7 @@ void check_plans(const Bound& bound, Tiles kind, int least_depth) {
       CHECK(plan.exchange_buffers * Exchange(pipeline, product(plan.items)).buffer_bytes <= limits.local_memory >>
             retreat);
       CHECK(plan.depth < 1'000'000);  // Many short launches, for the watchdog's sake.
-      if (retreat == 0 && card.name == "gfx90a") save_source(bound.call, model, plan, regions);
+      if (retreat == 0 && card.name == "gfx90a") save_source(model, plan, regions);
     }
   }
 }

@@ -6,6 +6,7 @@
 #include <random>
 #include <vector>
 
+#include "forced_plan.hpp"
 #include "support.hpp"
 
 struct Dice {
@@ -38,9 +39,9 @@ inline void launch_each(Steps steps, const Calls& calls) {
 }
 
 /// `form` picks what an OpenCL kernel's text depends on, so that few are built. The dice pick the rest.
-inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dice& dice) {
+inline ForcedPlan small_plan(const detail::StepModel& model, int form, Dice& dice) {
   using namespace detail;
-  TilePlan plan;
+  ForcedPlan plan;
   plan.streams = model.rank > 1 && form % 3 != 2;
   plan.depth = plan.streams && !on_cpu_back_end() ? 2 + form % 2 : dice(1, 4);
   plan.band = dice(1, 9);
@@ -74,9 +75,10 @@ inline detail::TilePlan small_plan(const detail::StepModel& model, int form, Dic
 inline std::int64_t run_in_small_tiles(Steps steps, const Calls& calls, int form, Dice& dice) {
   const detail::Tiling tiling(calls);
   if (tiling.obstacle() != nullptr) FAIL(tiling.obstacle());
-  const detail::TilePlan plan = small_plan(tiling.model(), form, dice);
-  UNSCOPED_INFO(describe(tiling, plan, on_cpu_back_end()));
-  const std::int64_t done = tiling.run(plan, steps.first, steps.count);
+  const ForcedPlan plan = small_plan(tiling.model(), form, dice);
+  plan.force_on(tiling);
+  UNSCOPED_INFO(tiling.describe());
+  const std::int64_t done = tiling.run(steps.first, steps.count);
   REQUIRE(done == steps.count);
   return detail::product(plan.counts);
 }

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <random>
 #include <set>
-#include <streamlib/opencl/launch/tile.hpp>
+#include <streamlib/runtime/tiling.hpp>
 
 #include "lowering_interpreter.hpp"
 #include "support.hpp"
@@ -180,8 +180,8 @@ bool has_fault_among(const Program& kernel, const std::vector<int>& got, const s
   return !got.empty() && std::ranges::any_of(wanted, is_alike);
 }
 
-TilePlan random_plan(Die& die, const StepModel& model) {
-  TilePlan plan;
+GroupPlan random_plan(Die& die, const StepModel& model) {
+  GroupPlan plan;
   plan.streams = model.rank > 1 && die(0, 2) != 0;
   plan.depth = die(1, model.rank > 2 ? 2 : 3), plan.unroll = die(1, 3), plan.lead = die(1, 3);
   plan.levels_per_barrier = die(0, 1) == 0 ? 1 : 8, plan.exchange_buffers = die(1, 2);
@@ -254,7 +254,7 @@ TEST_CASE("Random tiles mean the same as their steps after every pass") {
     for (int i = 0; i < count; ++i)
       model.fields.push({extents, 4, 1, model.stages.at[(i + 1) % count].domain, Box::none()});
     if (complete(model) != nullptr) continue;
-    const TilePlan plan = random_plan(die, model);
+    const GroupPlan plan = random_plan(die, model);
     const int steps = die(0, 2) == 0 ? die(1, plan.depth) : plan.depth;
     const bool is_wide = die(0, 1) == 0;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <numeric>
+#include <streamlib/runtime/storage.hpp>
 #include <streamlib/stream.hpp>
 #include <string>
 

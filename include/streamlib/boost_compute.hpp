@@ -106,7 +106,7 @@ void sort_on_opencl(const Region& keys, const auto& sort) {
 /// Sorts dense keys stably, and dense numbers with them.
 template <class K, class V>
 void sort_pairs(const Region& keys, const Region& values) {
-  if (!keys.backend().is_host) {
+  if (keys.backend().driver() != nullptr) {
     return sort_on_opencl<K>(keys, [&](auto range, auto& queue) {
       const auto first = buffer_range<SignedOfSize<sizeof(V)>>(values.placement().memory, values).begin();
       boost::compute::stable_sort_by_key(range.begin(), range.end(), first, queue);
@@ -146,7 +146,7 @@ void sort(S&& keys) {
   if (keys.size() < 2) return;
   const Lease lease{{keys.region().storage.get(), false}};
   with_dense(keys.region(), [](const Region& dense) {
-    if (dense.backend().is_host) {
+    if (dense.backend().driver() == nullptr) {
       T* const first = static_cast<T*>(dense.placement().memory);
       return std::sort(first, first + dense.size(), [](T a, T b) { return sorts_before(a, b); });
     }

@@ -8,14 +8,16 @@
 #endif
 
 #include <mutex>
+#include <streamlib/opencl/driver/driver.hpp>
+#include <streamlib/runtime/lease.hpp>
 #include <streamlib/stream.hpp>
 
 namespace streamlib {
 namespace detail::opencl {
 
 inline Driver& driver_of(Device device) {
-  if (device.backend().is_host) fail("$0 is the built-in CPU back end, which has no OpenCL objects", {device.name()});
-  return static_cast<Driver&>(device.backend());
+  if (Driver* driver = device.backend().driver()) return *driver;
+  fail("$0 is the built-in CPU back end, which has no OpenCL objects", {device.name()});
 }
 
 /// The one device of a queue: the one that is known already, else `make()`.

@@ -9,4 +9,10 @@
 #include <streamlib/host/stream.hpp>
 #include <streamlib/trace/language.hpp>
 
+#ifdef STREAMLIB_HEADER_ONLY
+#include <streamlib/runtime/runtime.hpp>
+#elif defined(_OPENMP) && !defined(STREAMLIB_RUNTIME_HAS_OPENMP)
+#include <streamlib/cpu/threads.hpp>
+#endif
+
 #include <streamlib/core/macros_on.hpp>

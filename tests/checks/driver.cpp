@@ -10,6 +10,8 @@
 #include "mock_driver.hpp"
 #include "support.hpp"
 
+#include <streamlib/opencl/driver/driver.hpp>
+
 namespace {
 
 namespace opencl = detail::opencl;
@@ -18,7 +20,7 @@ namespace opencl = detail::opencl;
 Device open_card(const std::string& card, bool shares_context = true) {
   cl_device_id id = nullptr;
   mock::pretend(card);
-  auto& first = static_cast<opencl::Driver&>(default_device().backend());
+  auto& first = *default_device().backend().driver();
   REQUIRE(clGetCommandQueueInfo(first.queue()(), CL_QUEUE_DEVICE, sizeof id, &id, nullptr) == CL_SUCCESS);
   static auto& opened = *new std::vector<opencl::Driver*>;
   return Device(*opened.emplace_back(new opencl::Driver(id, {}, shares_context ? first.context() : cl::Context())));

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <streamlib/stream.hpp>
 
+#include "../forced_plan.hpp"
+
 using namespace streamlib;
 
 namespace {
@@ -126,9 +128,9 @@ struct Form {
   int exchange_buffers = 2, levels_per_barrier = 1, lead = 1, unroll = 2;
 };
 
-detail::TilePlan plan_of(const char* kind, const Form& form, const detail::StepModel& model) {
+ForcedPlan plan_of(const char* kind, const Form& form, const detail::StepModel& model) {
   using namespace detail;
-  TilePlan plan;
+  ForcedPlan plan;
   plan.streams = form.kind == Form::sliding, plan.depth = form.depth, plan.items = form.items, plan.patch = form.patch;
   plan.exchange_buffers = form.exchange_buffers, plan.levels_per_barrier = form.levels_per_barrier;
   plan.lead = form.lead, plan.unroll = form.unroll;
@@ -169,10 +171,12 @@ void tile(Results& results, const char* kind, const Form& form, const Stream<int
     if (is_tiled) {
       const detail::Tiling tiling(calls);
       if (tiling.obstacle() != nullptr) require(false, kind, tiling.obstacle());
-      require(tiling.run(plan_of(kind, form, tiling.model()), 0, steps) == steps, kind, "the plan was refused");
+      plan_of(kind, form, tiling.model()).force_on(tiling);
+      require(tiling.run(0, steps) == steps, kind, "the plan was refused");
       results.add(kind, a);
     } else {
-      detail::run_sweeps(steps, calls);
+      for (int step = 0; step < steps; ++step)
+        for (const detail::Call& call : calls) detail::launch(call, step);
     }
     elements[is_tiled] = a.to_vector();
   }

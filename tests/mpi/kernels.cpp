@@ -1,6 +1,8 @@
 // Kernels on distributed streams, against the same kernels on one device.
 #include <malloc.h>
 
+#include <streamlib/cpu/tiles.hpp>
+
 #include "ranks.hpp"
 
 namespace {

@@ -2,11 +2,9 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
+#include <memory>
 #include <string>
-#include <string_view>
 
-#include <streamlib/core/function_ref.hpp>
 #include <streamlib/core/placement.hpp>
 
 namespace streamlib::detail {
@@ -18,30 +16,13 @@ struct DeviceLimits {
   bool is_exact = true;  ///< Rounds float division and roots correctly, and keeps subnormals.
   bool has_double = true;
   bool has_wide_atomics = true;
+  bool has_host_memory = false;  ///< Its memory is addressed as the host's is.
+  bool runs_at_once = false;     ///< A launch is done when it returns.
   int compute_units = 1;
   int max_group_size = 1;
   std::int64_t local_memory = 0;
   std::int64_t memory = 0;
   std::int64_t max_allocation = 0;
-};
-
-/// One OpenCL C kernel.
-struct KernelSource {
-  std::string text;
-  std::string entry;
-  std::string options;
-  int group_size;
-  bool fast_math = false;
-};
-
-/// An argument of an OpenCL kernel: the low `size` bytes of `bits`.
-struct KernelArgument {
-  std::uint64_t bits;
-  int size;
-  bool is_buffer = false;
-
-  static KernelArgument buffer(void* memory) { return {reinterpret_cast<std::uintptr_t>(memory), sizeof memory, true}; }
-  friend bool operator==(const KernelArgument&, const KernelArgument&) = default;
 };
 
 /// The driver cannot run a kernel as it was planned. A smaller plan may work.
@@ -56,7 +37,16 @@ class StillLost : public Error {
   using Error::Error;
 };
 
-class Executable;
+struct FoldCode;
+struct FoldPass;
+struct KernelCode;
+struct Launch;
+struct StepModel;
+struct TileCode;
+class Tiler;
+namespace opencl {
+class Driver;
+}
 
 /// A device's memory and its in-order queue. Back ends are never destroyed, since some drivers crash at exit.
 class Backend {
@@ -64,7 +54,13 @@ class Backend {
   std::string name;
   std::string vendor;
   DeviceLimits limits;
-  bool is_host = false;  ///< The built-in CPU back end, whose memory is the host's.
+
+  /// Each runs its own form of the code: a launch over a domain that is not empty, and a whole fold or scan.
+  virtual void run(const KernelCode& code, const Launch& launch) = 0;
+  virtual void run(const FoldCode& code, const FoldPass& whole, const Launch& launch) = 0;
+  virtual std::unique_ptr<Tiler> tiler(const TileCode& code, const StepModel& model) = 0;
+  /// Whether the code has a form for this back end. Files that are built without OpenCL have only the CPU's.
+  virtual bool can_run(const KernelCode& code) const = 0;
 
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void release(void* memory, std::size_t bytes) noexcept = 0;
@@ -72,6 +68,14 @@ class Backend {
   /// Both are done with the host's memory when they return.
   virtual void write(void* memory, std::size_t offset, const void* from, std::size_t bytes) = 0;
   virtual void read(void* memory, std::size_t offset, void* to, std::size_t bytes) = 0;
+
+  /// As `write` and `read`, but faster for large blocks, which the threads of `host` may help to move.
+  virtual void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes, Backend& /*host*/) {
+    write(memory, offset, from, bytes);
+  }
+  virtual void download(void* memory, std::size_t offset, void* to, std::size_t bytes, Backend& /*host*/) {
+    read(memory, offset, to, bytes);
+  }
 
   /// Between arrays that share no element. Where their extents differ it resamples.
   virtual void copy(Placement from, Placement to, int element_size) = 0;
@@ -85,31 +89,15 @@ class Backend {
     return count;
   }
 
+  /// For the user's own OpenCL code. Null if there are no OpenCL objects.
+  virtual opencl::Driver* driver() { return nullptr; }
+
   Backend(const Backend&) = delete;
   Backend& operator=(const Backend&) = delete;
 
  protected:
   Backend() = default;
   ~Backend() = default;
-};
-
-/// A back end that runs OpenCL C.
-class OpenclBackend : public Backend {
- public:
-  /// The kernel known by `key`, built from `source()` on first use. Throws Refused if the driver will not have it.
-  virtual Executable& executable(std::string_view key, FunctionRef<KernelSource()> source) = 0;
-
-  /// Throws Refused, having queued nothing, if a kernel's first launch needs more than the device has. From then on
-  /// `executable` refuses that kernel too. A launch that `is_brief` runs for about as long as it takes to queue.
-  virtual void enqueue(Executable& executable, std::span<const KernelArgument> arguments, std::int64_t groups,
-                       bool is_brief = false) = 0;
-
-  /// As `write` and `read`, but faster for large blocks, which the threads of `host` help to move.
-  virtual void upload(void* memory, std::size_t offset, const void* from, std::size_t bytes, Backend& host) = 0;
-  virtual void download(void* memory, std::size_t offset, void* to, std::size_t bytes, Backend& host) = 0;
-
- protected:
-  ~OpenclBackend() = default;
 };
 
 /// Owns a block of a device's memory. It may go while queued work still uses it.

@@ -42,11 +42,26 @@
 /// For the pieces of an expanded kernel, which must become one function at every optimisation level.
 #define STREAMLIB_INLINE [[gnu::always_inline]] inline
 
-// Every user's build compiles the host's bookkeeping, which gains little from optimisation. GCC can go easy on it.
+// The runtime is all that depends on no kernel. A program that links it, as CMake's do, sees only the declarations of
+// its entries. A file whose settings it cannot serve compiles its own, as every file does with the headers alone.
+#if !defined(STREAMLIB_HEADER_ONLY) && (!defined(STREAMLIB_LINKED_RUNTIME) || defined(_GLIBCXX_DEBUG) || \
+                                        (defined(STREAMLIB_NO_OPENCL) && defined(STREAMLIB_RUNTIME_HAS_OPENCL)))
+#define STREAMLIB_HEADER_ONLY
+#endif
+
+// STREAMLIB_ENTRY defines a function that host/ declares. It is inline in the linked runtime too, so that files of both
+// kinds link together.
+#if defined(STREAMLIB_BUILDS_RUNTIME)
+#define STREAMLIB_OUTLINED
+#define STREAMLIB_ENTRY [[gnu::used]] inline
+#else
+#define STREAMLIB_ENTRY STREAMLIB_OUTLINED inline
+// Bookkeeping gains little from optimisation, so GCC can go easy on it where each of the user's files compiles it.
 #if defined(__OPTIMIZE__) && !defined(__clang__)
 #define STREAMLIB_OUTLINED [[gnu::noinline, gnu::optimize("O1")]]
 #else
 #define STREAMLIB_OUTLINED [[gnu::noinline]]
+#endif
 #endif
 
 /// For set-up code.

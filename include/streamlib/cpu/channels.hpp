@@ -1,7 +1,6 @@
 #pragma once
 
 #include <streamlib/cpu/blocks.hpp>
-#include <streamlib/cpu/sweep.hpp>
 #include <streamlib/passes/merge_channels.hpp>
 
 namespace streamlib::detail::cpu::inline STREAMLIB_TARGET {
@@ -40,6 +39,10 @@ void run_channels(const Task& task, const Box& box, Outcome& outcome) {
   inner.begin[last_axis] *= channels, inner.end[last_axis] *= channels;
   Expansion<Merged<Holder, channels>>::run({numbers, task.step}, inner, outcome);
 }
+
+template <class Holder>
+inline constexpr auto launcher = run_chunks<uses(Holder::program, Role::reduction), uses(Holder::program, Role::append),
+                                            uses(Holder::program, Role::scatter)>;
 
 /// `Holder::program`, expanded for this CPU.
 template <class Holder>

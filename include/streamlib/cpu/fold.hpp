@@ -4,7 +4,7 @@
 
 #include <streamlib/cpu/control.hpp>
 #include <streamlib/cpu/fold_vectors.hpp>
-#include <streamlib/cpu/host_backend.hpp>
+#include <streamlib/cpu/repeat.hpp>
 #include <streamlib/plan/fold.hpp>
 
 namespace streamlib::detail::cpu {
@@ -38,10 +38,6 @@ class Walk {
   std::int64_t position_;
   Axes index_{};
 };
-
-/// Runs the tasks of a pass from `begin` up to `end`.
-using PassRunner = void (*)(const FoldPass& pass, std::int64_t begin, std::int64_t end, const void* identity,
-                            Outcome& outcome);
 
 inline namespace STREAMLIB_TARGET {
 

@@ -9,10 +9,11 @@
 #include <sys/mman.h>
 #endif
 
-#include <streamlib/core/backend.hpp>
 #include <streamlib/core/host_limits.hpp>
+#include <streamlib/cpu/repeat.hpp>
 #include <streamlib/cpu/threads.hpp>
 #include <streamlib/plan/chunks.hpp>
+#include <streamlib/plan/tiles.hpp>
 
 namespace streamlib::detail::cpu {
 
@@ -35,15 +36,6 @@ struct RowCopy {
     }
   }
 };
-
-/// Repeats an element, in runs that double until they would leave the first-level cache.
-inline void repeat(std::byte* to, const std::byte* element, int size, std::int64_t count) {
-  std::memcpy(to, element, size);
-  for (std::int64_t done = 1, run = 1; done < count; done += run) {
-    if (done * size <= 1 << 14) run = done;
-    std::memcpy(to + done * size, to, least(run, count - done) * size);
-  }
-}
 
 /// Copies a box of `to`, as Backend::copy does, on this thread.
 inline void copy_box(const Placement& from, const Placement& to, const Box& box, int size) {
@@ -77,15 +69,27 @@ inline void copy_box(const Placement& from, const Placement& to, const Box& box,
       }
 }
 
-/// The built-in CPU back end's memory.
+/// The built-in CPU back end.
 class HostBackend final : public Backend {
  public:
   STREAMLIB_COLD HostBackend() {
     name = "cpu";
     vendor = "built-in";
-    is_host = true;
+    limits.has_host_memory = limits.runs_at_once = true;
     limits.memory = limits.max_allocation = host_memory();
   }
+
+  void run(const KernelCode& code, const Launch& launch) override {
+    ++writes_begun();
+    code.cpu.launcher(code.program, code.cpu, launch);
+  }
+  void run(const FoldCode& code, const FoldPass& whole, const Launch& launch) override {
+    code.on_cpu(*this, code, whole, launch);
+  }
+  std::unique_ptr<Tiler> tiler(const TileCode& code, const StepModel& model) override {
+    return code.on_cpu(*this, model);
+  }
+  bool can_run(const KernelCode&) const override { return true; }
 
   void require_room(std::int64_t count, int element_size) const {
     if (count > (limits.memory - held_bytes_) / element_size)

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <streamlib/cpu/append.hpp>
-#include <streamlib/cpu/bins.hpp>
+#include <streamlib/cpu/thread_bins.hpp>
 #include <streamlib/plan/chunks.hpp>
 
 namespace streamlib::detail::cpu {
@@ -65,7 +65,7 @@ struct Absent {
   explicit Absent(const auto&...) {}
 };
 
-/// A template, so that a program builds only the parts that its kernels use.
+/// Runs one launch over a domain that is not empty.
 template <bool reduces, bool appends, bool scatters>
 void run_chunks(const Program& program, const Code& code, const Launch& launch) {
   const bool has_loops = program.traits.has_loops;
@@ -109,15 +109,6 @@ void run_chunks(const Program& program, const Code& code, const Launch& launch) 
   if constexpr (scatters) bins.apply();
   if constexpr (appends) pushes.commit();
   if constexpr (reduces) deliver_reductions(program, code, launch, totals);
-}
-
-template <class Holder>
-inline constexpr auto launcher = run_chunks<uses(Holder::program, Role::reduction), uses(Holder::program, Role::append),
-                                            uses(Holder::program, Role::scatter)>;
-
-/// Runs one launch over a domain that is not empty.
-inline void sweep(const Program& program, const Code& code, const Launch& launch) {
-  code.launcher(program, code, launch);
 }
 
 }  // namespace streamlib::detail::cpu

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include <streamlib/cpu/lookahead.hpp>
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/plan/code.hpp>
 
 // What an expanded kernel is called with. None of it depends on the instruction set.
 
@@ -72,29 +72,6 @@ struct Outcome {
   STREAMLIB_COLD void report(int node, const Axes& index = {}, const Axes& extents = {}) {
     if (fault.is_set == 0) fault = {1, 0, node, index, extents};
   }
-};
-
-/// One leaf of a reduction.
-struct Accumulator {
-  int argument;
-  int field;
-  int size;
-  std::uint64_t (*fold)(std::uint64_t, std::uint64_t);
-};
-
-/// A kernel for the buffers of a time tile. It takes a box that meets no edge it cannot mend, and an index at which its
-/// vectors start. It leaves the rows that do not fill a strip of `height`.
-struct StripCode {
-  void (*run)(const Task& task, const Box& box, std::int64_t aligned, Lookahead& lookahead) = nullptr;
-  int height = 0;
-};
-
-/// A kernel, expanded for this CPU.
-struct Code {
-  void (*run)(const Task& task, const Box& box, Outcome& outcome) = nullptr;
-  std::span<const Accumulator> accumulators;
-  void (*launcher)(const Program& program, const Code& code, const Launch& launch) = nullptr;
-  int height = 1;  ///< It is fastest on a multiple of so many rows.
 };
 
 }  // namespace streamlib::detail::cpu

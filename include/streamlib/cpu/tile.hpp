@@ -53,16 +53,16 @@ class Tile {
 
   STREAMLIB_INLINE void perform(const Move& move, const Box& box, int step) {
     if (move.kind < Move::run) return copy(move, box);
-    const StageCode& code = context_.codes[move.stage];
+    const Stage& stage = context_.model.stages.at[move.stage];
     const Task task{moves_.accesses.at + move.accesses, context_.pass.first_step + step + move.step, &move.owned};
-    if (move.kind == Move::run) return code.general->run(task, box, outcomes_[move.stage]);
+    if (move.kind == Move::run) return stage.cpu->run(task, box, outcomes_[move.stage]);
     const std::int64_t aligned = moves_.span.begin[last_axis] + move.shift[last_axis];
-    const std::int64_t odd_rows = (box.end[row_axis] - box.begin[row_axis]) & (code.strips.height - 1);
-    code.strips.run(task, box, aligned, lookahead_);
+    const std::int64_t odd_rows = (box.end[row_axis] - box.begin[row_axis]) & (stage.strips.height - 1);
+    stage.strips.run(task, box, aligned, lookahead_);
     if (odd_rows == 0) return;
     Box rest = box;
     rest.begin[row_axis] = box.end[row_axis] - odd_rows;
-    code.general->run(task, rest, outcomes_[move.stage]);
+    stage.cpu->run(task, rest, outcomes_[move.stage]);
   }
 
   STREAMLIB_OUTLINED void copy(const Move& move, const Box& box) const {

@@ -6,17 +6,10 @@
 
 namespace streamlib::detail::cpu {
 
-/// The two forms of a stage's kernel.
-struct StageCode {
-  const Code* general;
-  StripCode strips;
-};
-
 /// What all tiles of a pass share.
 struct TileContext {
   const StepModel& model;
-  const TilePlan& plan;
-  const StageCode* codes;
+  const BandPlan& plan;
   const Access* arguments;  ///< Of all stages, in a row.
   const Pass& pass;
   List<Reach> margins;
@@ -178,7 +171,7 @@ class TileMoves {
     if (instances.empty()) return;
     const int stage = level % model_.stages.size, first = accesses.size;
     const Program& program = *model_.stages.at[stage].program;
-    Box inner = context_.codes[stage].strips.height > 0 ? instances : Box::none();
+    Box inner = context_.model.stages.at[stage].strips.height > 0 ? instances : Box::none();
     for (int i = 0; i < program.parameter_count; ++i) {
       accesses.push(argument(stage, i, shift));
       Box taps = program.parameters[i].taps;

@@ -10,6 +10,7 @@
 
 #include <streamlib/cpu/sweep.hpp>
 #include <streamlib/cpu/tile.hpp>
+#include <streamlib/plan/recent_plans.hpp>
 
 namespace streamlib::detail::cpu {
 
@@ -25,7 +26,7 @@ inline CpuLimits cpu_limits() {
 }
 
 STREAMLIB_COLD inline void lay_out_buffers(TileContext& context) {
-  const TilePlan& plan = context.plan;
+  const BandPlan& plan = context.plan;
   Axes extents = plan.span(0).extents();
   if (plan.streams)
     extents[first_axis(context.model.rank)] = context.ring_rows =
@@ -39,8 +40,8 @@ STREAMLIB_COLD inline void lay_out_buffers(TileContext& context) {
 }
 
 /// Runs one pass. `scratch` is the threads' memory, which the caller keeps from pass to pass.
-STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, const TilePlan& plan,
-                                     const StageCode* codes, const Pass& pass, Memory& scratch) {
+STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, const BandPlan& plan, const Pass& pass,
+                                     Memory& scratch) {
   List<Access> arguments;
   for (int stage = 0; stage < model.stages.size; ++stage) {
     const Program& program = *model.stages.at[stage].program;
@@ -48,7 +49,7 @@ STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, c
       arguments.push(access_to(program.parameters[i], pass.launches[stage].arguments[i]));
   }
   const int steps = plan.is_resident() ? 2 : pass.steps;
-  TileContext context{model, plan, codes, arguments.at, pass, find_margins(model, steps), find_lags(model, steps)};
+  TileContext context{model, plan, arguments.at, pass, find_margins(model, steps), find_lags(model, steps)};
   lay_out_buffers(context);
 
   const std::int64_t tiles = product(plan.counts);
@@ -74,5 +75,26 @@ STREAMLIB_COLD inline void run_tiles(Backend& backend, const StepModel& model, c
     }
   });
 }
+
+class CacheTiler final : public Tiler {
+ public:
+  CacheTiler(Backend& backend, const StepModel& model) : backend_(backend), model_(model) {}
+
+  STREAMLIB_COLD void choose(std::int64_t steps, int retreat) override {
+    const CpuLimits limits = cpu_limits();
+    if (retreat > 0) return follow({});
+    follow(recent_plan<BandPlan>(plan_key(model_, {steps, limits.threads}),
+                                 [&] { return CpuPlanner(model_, limits, steps).plan(); }));
+  }
+  void follow(const BandPlan& plan) { plan_ = plan; }
+  const TilePlan& plan() const override { return plan_; }
+  void run(const Pass& pass, int) override { run_tiles(backend_, model_, plan_, pass, scratch_); }
+
+ private:
+  Backend& backend_;
+  const StepModel& model_;
+  BandPlan plan_;
+  Memory scratch_;
+};
 
 }  // namespace streamlib::detail::cpu

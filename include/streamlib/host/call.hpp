@@ -3,19 +3,10 @@
 #include <string>
 #include <vector>
 
-#include <streamlib/cpu/task.hpp>
 #include <streamlib/host/region.hpp>
-#include <streamlib/opencl/launch/stored_sweep.hpp>
+#include <streamlib/plan/code.hpp>
 
 namespace streamlib::detail {
-
-/// All that was made of a kernel, at compile time, for one kind of call.
-struct KernelCode {
-  const Program& program;
-  cpu::Code cpu;
-  opencl::SweepCode sweep;
-  opencl::SweepCode flat_sweep;  ///< In 1-D, for a kernel without an Index whose arguments turn out to be dense.
-};
 
 /// An argument, with its type erased.
 struct Argument {
@@ -51,5 +42,15 @@ struct Call {
   const Parameter& parameter(int i) const { return code->program.parameters[i]; }
   int count() const { return code->program.parameter_count; }
 };
+
+/// Refuses a bad call before it changes anything.
+void check(Call& call);
+
+/// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
+void launch(const Call& call, int step = 0, bool wants_results = true);
+
+enum class Folding { blocks, inclusive_scan, exclusive_scan };
+
+void run_fold(const FoldCode& code, Folding how, const Region& from, const Region& to, const void* identity, Site site);
 
 }  // namespace streamlib::detail

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <limits>
 #include <span>
 #include <string>
 
 #include <streamlib/host/kernel.hpp>
-#include <streamlib/host/launch_activity.hpp>
-#include <streamlib/host/tiling.hpp>
 
 namespace streamlib {
 
@@ -22,69 +19,9 @@ struct Steps {
 
 namespace detail {
 
-STREAMLIB_COLD inline void check_steps(Steps steps, std::span<const Call> calls) {
-  if (steps.count < 0) fail(calls[0].site, "cannot iterate $0 steps: the count is negative", {steps.count});
-  for (const Call& call : calls) {
-    if (call.program().traits.has_step &&
-        (!fits<int>(steps.first) || !fits<int>(steps.first + most(0, steps.count - 1))))
-      fail(call.site, "$0 steps from step $1 do not fit a Step, which is an Int", {steps.count, steps.first});
-  }
-}
-
-/// A fault in one launch of an `iterate` spoils the outputs of all, as it does in tiles.
-STREAMLIB_OUTLINED inline void share_faults(std::span<const Call> calls) {
-  Watches all;
-  for (const bool is_giving : {false, true})
-    for (const Call& call : calls)
-      for (int i = 0; i < call.count(); ++i)
-        if (Storage* storage = call.arguments[i].region.storage.get();
-            storage != nullptr && is_output(call.parameter(i).role))
-          is_giving ? fault_log().inherit(all, storage->watches) : fault_log().inherit(storage->watches, all);
-}
-
-STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) try {
-  for (std::int64_t step = 0; step < steps.count; ++step) {
-    for (Call& call : calls) {
-      follow_streams(call);
-      launch(call, static_cast<int>(steps.first + step), step == steps.count - 1);
-    }
-  }
-  if (steps.count > 0) share_faults(calls);
-} catch (const KernelFault&) {
-  share_faults(calls);
-  throw;
-}
-
-/// A reduction is of the last step alone, so that step runs as sweeps.
-inline std::int64_t steps_to_tile(Steps steps, std::span<const Call> calls) {
-  for (const Call& call : calls)
-    if (call.program().has(Role::reduction)) return steps.count - 1;
-  return steps.count;
-}
-
 /// Elements outside `wanted` may end up with any values.
-STREAMLIB_COLD inline void run_steps(Steps steps, std::span<Call> calls, const Box& wanted = Box::all()) {
-  check_steps(steps, calls);
-  for (Call& call : calls) follow_streams(call);
-  const Tiling tiling(calls, wanted, steps.first + steps.count);
-  const std::int64_t tiled = steps_to_tile(steps, calls);
-  std::int64_t done = 0;
-  for (int retreat = 0; done < tiled; ++retreat) {
-    const TilePlan plan = tiling.plan(tiled - done, retreat);
-    if (plan.depth == 0) break;
-    perform(
-        *calls[0].backend, [&] { done += tiling.run(plan, steps.first + done, tiled - done); },
-        [&, count = tiled - done] { return activity_of(calls, count); });
-  }
-  run_sweeps({steps.first + done, steps.count - done}, calls);
-}
-
-STREAMLIB_COLD inline std::string explain_steps(Steps steps, std::span<Call> calls) {
-  check_steps(steps, calls);
-  for (Call& call : calls) follow_streams(call);
-  const Tiling tiling(calls);
-  return describe(tiling, tiling.plan(steps_to_tile(steps, calls)), calls[0].backend->is_host);
-}
+void run_steps(Steps steps, std::span<Call> calls, const Box& wanted = Box::all());
+std::string explain_steps(Steps steps, std::span<Call> calls);
 
 }  // namespace detail
 

@@ -6,7 +6,7 @@
 #include <streamlib/cpu/channels.hpp>
 #include <streamlib/cpu/strips.hpp>
 #include <streamlib/host/arguments.hpp>
-#include <streamlib/host/launch.hpp>
+#include <streamlib/opencl/emit/stored.hpp>
 #include <streamlib/trace/compile.hpp>
 #include <streamlib/trace/function.hpp>
 

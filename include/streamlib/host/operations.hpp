@@ -1,6 +1,6 @@
 #pragma once
 
-#include <streamlib/host/fold.hpp>
+#include <streamlib/cpu/fold.hpp>
 #include <streamlib/host/kernel.hpp>
 #include <streamlib/trace/language.hpp>
 
@@ -128,12 +128,12 @@ struct CompiledOperation {
   using OnCpu = cpu::Passes<Holder, T, typename VectorsFor<F>::type>;
 
   static constexpr FoldCode for_folds() {
-#ifdef STREAMLIB_NO_OPENCL
-    const std::string_view source;
-#else
-    const std::string_view source = opencl::StoredOperation<Holder>::source;
+    FoldCode code{{Holder::program, commutes, 0}, Holder::audit};
+    code.fold = OnCpu::template fold<T>;
+#ifndef STREAMLIB_NO_OPENCL
+    code.on_opencl = opencl::run_fold, code.opencl_source = opencl::StoredOperation<Holder>::source;
 #endif
-    return {{Holder::program, commutes, 0}, Holder::audit, source, OnCpu::template fold<T>};
+    return code;
   }
 
   template <Folding how>

@@ -80,16 +80,16 @@ class Stream : public detail::Elements<T, Dim> {
   /// Leaves `other` empty.
   Stream(Stream&& other) noexcept : Base(std::move(other.region_)) {
     other.region_.extents = no_extents();
-    hand_over(&this->region_);
+    hand_over(this->region_, &this->region_);
   }
   Stream& operator=(Stream&& other) noexcept {
     Stream taken(std::move(other));
     std::swap(this->region_, taken.region_);
-    hand_over(&this->region_);
-    if (taken.region_.storage != nullptr) taken.region_.storage->is_discarded = true;
+    hand_over(this->region_, &this->region_);
+    discard(taken.region_);
     return *this;
   }
-  ~Stream() { hand_over(nullptr); }
+  ~Stream() { hand_over(this->region_, nullptr); }
 
   View<T, Dim> view(const DomainOfExecution<Dim>& domain) { return whole().view(domain); }
   View<const T, Dim> view(const DomainOfExecution<Dim>& domain) const { return whole().view(domain); }
@@ -115,24 +115,16 @@ class Stream : public detail::Elements<T, Dim> {
   void clear()
     requires(Dim == 1)
   {
-    this->region_.extents = no_extents();
-    if (this->region_.storage == nullptr) return;
-    this->region_.storage->count = 0;
-    detail::fault_log().note_replacement(this->region_.storage->watches);
+    drop_elements(this->region_);
   }
 
   /// Lets an Append find this stream, wherever it is moved.
   void let_grow() {
     if (this->region_.storage == nullptr) *this = Stream();
-    this->region_.storage->owner = &this->region_;
+    detail::let_grow(this->region_);
   }
 
  private:
-  void hand_over(detail::Region* owner) {
-    if (detail::Storage* storage = this->region_.storage.get(); storage != nullptr && storage->owner != nullptr)
-      storage->owner = owner;
-  }
-
   static constexpr detail::Axes no_extents() {
     detail::Axes extents{1, 1, 1, 1};
     for (int axis = detail::first_axis(Dim); axis < detail::max_rank; ++axis) extents[axis] = 0;

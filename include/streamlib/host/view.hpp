@@ -7,7 +7,7 @@
 
 #include <streamlib/core/domain.hpp>
 #include <streamlib/host/plain_value.hpp>
-#include <streamlib/host/transfer.hpp>
+#include <streamlib/host/region.hpp>
 
 namespace streamlib {
 
@@ -36,14 +36,6 @@ constexpr void require_range_of() {
 template <class T>
 using CopyOfElement_ChangeItWith_set = std::conditional_t<std::is_class_v<T>, const T, T>;
 
-/// The box of one element, which must exist.
-inline Box checked_element(const Axes& index, const Axes& extents, int rank) {
-  for (int axis = first_axis(rank); axis < max_rank; ++axis)
-    if (index[axis] < 0 || index[axis] >= extents[axis])
-      fail("index ($0) is outside the shape $1", {describe(index, rank, ", "), describe_shape(extents, rank)});
-  return Box::at(index);
-}
-
 /// What streams and views share: all that only reads.
 template <class T, int Dim>
 class Elements {
@@ -64,9 +56,8 @@ class Elements {
   template <std::integral... Indices>
     requires(sizeof...(Indices) == Dim)
   CopyOfElement_ChangeItWith_set<T> at(Indices... indices) const {
-    const Box one = checked_element(to_axes(0, indices...), region_.extents, Dim);
     std::array<std::byte, sizeof(T)> bytes{};
-    if (!read_at_hand(region_, one.begin, bytes)) read_element(region_, one, bytes.data());
+    read_element(region_, to_axes(0, indices...), bytes.data());
     return __builtin_bit_cast(T, bytes);
   }
 

@@ -2,7 +2,6 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <memory>
 
 #include <streamlib/ir/printer.hpp>
 #include <streamlib/ir/verify.hpp>
@@ -16,12 +15,11 @@
 #include <streamlib/lower/sweep/collect_pushes.hpp>
 #include <streamlib/lower/sweep/collect_totals.hpp>
 #include <streamlib/lower/sweep/load_early.hpp>
-#include <streamlib/lower/tile/exchange_halos.hpp>
-#include <streamlib/lower/tile/slide_windows.hpp>
 #include <streamlib/passes/remove_dead.hpp>
 #include <streamlib/passes/run_unchecked.hpp>
 
-// From kernels, which describe one instance, to the program of a work-item: every pass, in order.
+// From kernels, which describe one instance, to the program of a work-item: the passes, in order. Those of
+// tiles are in lower_tile.hpp.
 
 namespace streamlib::detail::lower {
 
@@ -69,22 +67,6 @@ constexpr Draft lower_sweep(const Program& kernel, int rank, const Observer* obs
   return draft;
 }
 
-/// Several steps in one pass over memory. It depends on which arguments are one stream, so it comes at run time.
-STREAMLIB_COLD inline Draft lower_tile(const TileShape& shape, const Observer* observer = nullptr) {
-  const Pipeline pipeline(shape.model, shape.plan);
-  const auto stages = std::make_unique<Draft[]>(shape.model.stages.size);
-  for (int i = 0; i < shape.model.stages.size; ++i)
-    stages[i] = to_draft(*shape.model.stages.at[i].program), STREAMLIB_PASS(insert_checks, stages[i]);
-  Draft draft;
-  STREAMLIB_PASS(slide_windows, draft, shape, pipeline, stages.get());
-  STREAMLIB_PASS(exchange_halos, draft, pipeline, shape.plan);  // While there is only one loop over rounds.
-  STREAMLIB_PASS(report_faults, draft);                         // A tile's kernels have no loops for a fault to end.
-  STREAMLIB_PASS(lower_accesses, draft);                        // Before its work is doubled.
-  STREAMLIB_PASS(split_border, draft);
-  STREAMLIB_PASS(remove_dead, draft);
-  return draft;
-}
-
 /// The operation of a reduce or a scan, which a kernel of fixed text calls.
 constexpr Draft lower_operation(const Program& operation, const Observer* observer = nullptr) {
   Draft draft = lower_faults(operation, observer);
@@ -93,7 +75,5 @@ constexpr Draft lower_operation(const Program& operation, const Observer* observ
   STREAMLIB_PASS(remove_dead, draft);
   return draft;
 }
-
-#undef STREAMLIB_PASS
 
 }  // namespace streamlib::detail::lower

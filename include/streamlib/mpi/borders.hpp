@@ -19,7 +19,8 @@ class Borders {
           const Region target = rows_of(arrays_[i], windows_[i].local(rows));
           if (peer == group.rank) return copies_.push_back({peer, slab.own(rows), target});
           receipts_.push_back(
-              {peer, target.backend().is_host ? target : allocate(host_backend(), rows.count()), target});
+              {peer, target.backend().limits.has_host_memory ? target : allocate(host_backend(), rows.count()),
+               target});
         });
       }
       if (peer == group.rank) continue;

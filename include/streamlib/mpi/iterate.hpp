@@ -3,6 +3,7 @@
 #include <optional>
 
 #include <streamlib/mpi/round.hpp>
+#include <streamlib/runtime/launch_activity.hpp>
 
 namespace streamlib {
 namespace detail::mpi {

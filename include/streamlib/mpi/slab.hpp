@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include <streamlib/host/transfer.hpp>
 #include <streamlib/mpi/group.hpp>
 #include <streamlib/mpi/rows.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 namespace streamlib::detail::mpi {
 

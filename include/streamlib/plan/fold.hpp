@@ -3,22 +3,12 @@
 #include <array>
 #include <bit>
 
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/plan/code.hpp>
 
 // Folds and scans that keep the order of their elements. Both cut their input into pieces and treat the pieces' totals
 // as a smaller input. No work-group waits for another, and the order of operations depends only on the shapes.
 
 namespace streamlib::detail {
-
-/// An associative operation. Its program takes the left operand, the result and the right operand.
-struct Operation {
-  const Program& program;
-  bool commutes;
-  /// If not 0, the operation picks one of two numbered values, and its first input is bare values of this size.
-  int bare_size;
-
-  constexpr int element_size() const { return program.parameters[0].element_size; }
-};
 
 /// The same elements in the same order, on as few axes as can be.
 inline Placement merged(Placement array) {
@@ -103,6 +93,27 @@ inline void plan_pass(FoldPass& pass, const Operation& operation, const DeviceLi
   const std::int64_t filling =
       pass.is_scan ? 1 : divide_up(tiles * pass.corners.size(), std::int64_t{64} * limits.compute_units);
   pass.piece_size = tile * most(divide_up(least_piece_size, tile), tiles <= 4 ? tiles : least(filling, 64));
+}
+
+/// Runs a fold or a scan as a few passes, of which only the last writes the result. `cut` chooses a pass's pieces.
+inline void fold_in_passes(Backend& backend, const Operation& operation, FoldPass pass,
+                           FunctionRef<void(FoldPass&)> cut, FunctionRef<void(const FoldPass&)> run) {
+  cut(pass);
+  if (pass.pieces() == 1) return run(pass);
+
+  const Memory memory(backend, pass.tasks(), operation.element_size());
+  const Placement totals = Placement::dense(memory.handle(), {1, 1, 1, pass.tasks()});
+  FoldPass first = pass;
+  first.to = totals, first.is_scan = false;
+  run(first);
+
+  const std::int64_t blocks = pass.corners.size();
+  FoldPass rest{
+      {memory.handle(), 0, {1, 1, 1, pass.pieces()}, {0, 0, 0, blocks}}, {nullptr, 0, {1, 1, 1, blocks}}, pass.to};
+  if (pass.is_scan) rest.to = totals, rest.is_scan = rest.is_exclusive = true;
+  fold_in_passes(backend, operation, rest, cut, run);
+  pass.carries = memory.handle();
+  if (pass.is_scan) run(pass);
 }
 
 }  // namespace streamlib::detail

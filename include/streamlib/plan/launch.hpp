@@ -3,6 +3,7 @@
 #include <span>
 
 #include <streamlib/core/backend.hpp>
+#include <streamlib/core/function_ref.hpp>
 #include <streamlib/ir/program.hpp>
 
 // What the host layer hands a back end, once all is checked and no output overlaps an input.

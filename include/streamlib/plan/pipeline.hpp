@@ -10,8 +10,18 @@
 
 namespace streamlib::detail {
 
+/// Each tile is a work-group.
+struct GroupPlan : TilePlan {
+  Axes items{1, 1, 1, 1};  ///< The shape of a work-group.
+  Axes patch{1, 1, 1, 1};  ///< The cells that one work-item holds in registers.
+  int levels_per_barrier = 1;
+  int exchange_buffers = 2;
+  int unroll = 1;
+  int lead = 1;  ///< The rounds by which a load comes before its first use.
+};
+
 /// The most cells in one load or store. Tiles start on multiples of it.
-constexpr std::int64_t vector_cells(const TilePlan& plan) {
+constexpr std::int64_t vector_cells(const GroupPlan& plan) {
   return least(4, plan.patch[last_axis] & -plan.patch[last_axis]);
 }
 
@@ -43,7 +53,7 @@ class Pipeline {
   int lead = 0, lag = 0;  ///< Of the earliest load, and of the last level.
   int ages = 1;           ///< One more than the greatest.
 
-  STREAMLIB_COLD Pipeline(const StepModel& model, const TilePlan& plan) : model_(model), plan_(plan) {
+  STREAMLIB_COLD Pipeline(const StepModel& model, const GroupPlan& plan) : model_(model), plan_(plan) {
     schedule();
     for (int version = 0; version < versions.size; ++version)
       for (int i = 0; i < patch_size(); ++i) windows.push({version, cell(i), 0, 0, -1});
@@ -190,7 +200,7 @@ class Pipeline {
   }
 
   const StepModel& model_;
-  const TilePlan& plan_;
+  const GroupPlan& plan_;
   List<int> inputs_;  // The version of each track before each level.
 };
 

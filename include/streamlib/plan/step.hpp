@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/plan/code.hpp>
 
 // One step of an `iterate`, as time tiling sees it: stages that read and write fields at constant offsets.
 
@@ -37,7 +37,8 @@ struct Stage {
   const Program* program;
   Box domain;
   int first_argument;  ///< In StepModel::argument_fields.
-  bool has_strips;     ///< A CPU tile has a faster form of it.
+  const cpu::Code* cpu;
+  cpu::StripCode strips;
 };
 
 /// The offset that is read in place of `offset`, by an instance `distance` cells from the edge that it points to.

@@ -14,17 +14,6 @@ struct TilePlan {
   Reach margin;
   double cost = 0;  ///< The estimated cycles for one step.
 
-  // On the CPU.
-  int band = 1;  ///< The rows by which a tile slides.
-
-  // On OpenCL.
-  Axes items{1, 1, 1, 1};  ///< The shape of a work-group.
-  Axes patch{1, 1, 1, 1};  ///< The cells that one work-item holds in registers.
-  int levels_per_barrier = 1;
-  int exchange_buffers = 2;
-  int unroll = 1;
-  int lead = 1;  ///< The rounds by which a load comes before its first use.
-
   /// Whether one tile holds everything, so that the depth costs nothing.
   bool is_resident() const {
     return !streams && margin.below == Axes{} && margin.above == Axes{} && product(counts) == 1;
@@ -88,6 +77,22 @@ struct TilePlan {
   std::int64_t end_to_cover(const StepModel& model, int axis) const {
     return model.periods[axis] == 0 ? model.held.end[axis] - margin.above[axis] : model.region.end[axis];
   }
+};
+
+/// Plans and runs one step's tiles on one back end.
+class Tiler {
+ public:
+  virtual ~Tiler() = default;
+
+  /// Chooses the plan that `run` follows from now on. Each `retreat` asks less of the device than the one before.
+  virtual void choose(std::int64_t steps, int retreat) = 0;
+  virtual const TilePlan& plan() const = 0;
+  /// Adds what is particular to the back end's plan.
+  virtual void describe(Text& /*text*/) const {}
+
+  /// Passes go to and fro between two `side`s, and on one side differ only in their steps. Throws Refused, having run
+  /// nothing, if the driver will not have the plan.
+  virtual void run(const Pass& pass, int side) = 0;
 };
 
 /// The deepest depth up to `depth` that spreads the steps evenly over the passes.

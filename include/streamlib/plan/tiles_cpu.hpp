@@ -10,6 +10,10 @@
 
 namespace streamlib::detail {
 
+struct BandPlan : TilePlan {
+  int band = 1;  ///< The rows by which a tile slides.
+};
+
 /// Whether a stage needs a field's other buffer to store to.
 STREAMLIB_COLD inline bool flips(const StepModel& model, int stage, int field) {
   const Program& program = *model.stages.at[stage].program;
@@ -99,7 +103,7 @@ class CpuPlanner {
                  launch_cycles * model.stages.size;
 
     int strips = 0;
-    for (const Stage& stage : model.stages) strips += stage.has_strips ? 1 : 0;
+    for (const Stage& stage : model.stages) strips += stage.strips.height > 0 ? 1 : 0;
     const double saving = 0.5 * strips / model.stages.size;
     cell_cycles_ *= 1 - (model.rank == 3 ? saving / 2 : saving);
     row_cycles_ *= 1 - saving;
@@ -107,7 +111,7 @@ class CpuPlanner {
       try_depth(even_depth(steps, depth));
   }
 
-  const TilePlan& plan() const { return best_; }
+  const BandPlan& plan() const { return best_; }
 
  private:
   static constexpr double bytes_per_cycle = 4;  ///< From beyond a core's own cache.
@@ -118,7 +122,7 @@ class CpuPlanner {
     const List<Reach> margins = find_margins(model_, depth);
     needed_ = margins.at[margins.size - 1];
     const List<std::int64_t> lags = find_lags(model_, depth);
-    TilePlan plan;
+    BandPlan plan;
     plan.depth = depth;
     try_spans(plan, last_axis, cell_bytes_);
     if (model_.rank == 1) return;
@@ -129,7 +133,7 @@ class CpuPlanner {
   }
 
   /// Cuts each axis into 1, 2, 3, 4, 6... tiles. `bytes` is what the axes so far take in cache.
-  STREAMLIB_COLD void try_spans(TilePlan plan, int axis, std::int64_t bytes) {
+  STREAMLIB_COLD void try_spans(BandPlan plan, int axis, std::int64_t bytes) {
     if (bytes > room_) return;
     if (axis < first_axis(model_.rank)) return consider(plan, bytes);
     if (plan.streams && axis == first_axis(model_.rank)) {
@@ -153,7 +157,7 @@ class CpuPlanner {
     }
   }
 
-  STREAMLIB_COLD void consider(TilePlan plan, std::int64_t bytes) {
+  STREAMLIB_COLD void consider(BandPlan plan, std::int64_t bytes) {
     double own = 1, computed = 1, loaded = 1, rows = 1;
     for (int axis = first_axis(model_.rank); axis < max_rank; ++axis) {
       const auto size = static_cast<double>(least(plan.size[axis], model_.region.extent(axis)));
@@ -184,7 +188,7 @@ class CpuPlanner {
   double cell_cycles_ = 0, row_cycles_ = 0, read_cycles_ = 0, write_cycles_ = 0;
   std::int64_t cell_bytes_ = 0;
   Reach needed_;
-  TilePlan best_;
+  BandPlan best_;
 };
 
 }  // namespace streamlib::detail

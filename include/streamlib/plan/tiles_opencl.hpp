@@ -9,7 +9,7 @@
 namespace streamlib::detail {
 
 /// Lays tiles of the plan's work-groups over the region. Returns false if their margins leave no room.
-STREAMLIB_COLD inline bool cover_with_groups(TilePlan& plan, const StepModel& model, const Reach& needed) {
+STREAMLIB_COLD inline bool cover_with_groups(GroupPlan& plan, const StepModel& model, const Reach& needed) {
   for (int axis = first_axis(model.rank) + (plan.streams ? 1 : 0); axis < max_rank; ++axis)
     if (!plan.cover(model, axis, plan.items[axis] * plan.patch[axis], needed,
                     axis == last_axis ? vector_cells(plan) : 1))
@@ -64,7 +64,7 @@ class OpenclPlanner {
     }
   }
 
-  const TilePlan& plan() const { return best_; }
+  const GroupPlan& plan() const { return best_; }
 
  private:
   /// What a work-item does in one round, and how many groups a compute unit holds.
@@ -82,19 +82,19 @@ class OpenclPlanner {
                      ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
   }
 
-  bool builds_quickly(const TilePlan& plan) const {
+  bool builds_quickly(const GroupPlan& plan) const {
     const auto calls = static_cast<double>(product(plan.patch) * (plan.streams ? plan.depth : 1) * plan.unroll);
     return calls * (weight_.instructions + 2 * model_.reads.size) <= 32 * register_budget_;
   }
 
   /// Between runs of unrolled rounds, values move from register to register. This is for where that weighs most.
-  void unroll_further(TilePlan& plan, int rounds) const {
+  void unroll_further(GroupPlan& plan, int rounds) const {
     const int fewer = std::exchange(plan.unroll, rounds);
     if (!limits_.is_gpu || !builds_quickly(plan)) plan.unroll = fewer;
   }
 
   /// Also chooses the number of exchange buffers. No groups means that the plan does not fit.
-  STREAMLIB_COLD Load load_of(TilePlan& plan) const {
+  STREAMLIB_COLD Load load_of(GroupPlan& plan) const {
     const Pipeline pipeline(model_, plan);
     const int state = pipeline.registers();
     if (state > register_budget_ || !builds_quickly(plan)) return {};
@@ -137,7 +137,7 @@ class OpenclPlanner {
   STREAMLIB_COLD void try_standing(const Axes& items, const Axes& patch) {
     // Their results are kept through all steps, on AMD's cards in scalar registers, of which there are few.
     if (product(patch) * edge_tests() > 32) return;
-    TilePlan plan;
+    GroupPlan plan;
     plan.items = items, plan.patch = patch, plan.unroll = 2;
     if (weight_.widest == 8) unroll_further(plan, 8);
     const Load load = load_of(plan);
@@ -155,7 +155,7 @@ class OpenclPlanner {
   }
 
   STREAMLIB_COLD void try_sliding(const Axes& items, const Axes& patch) {
-    TilePlan plan;
+    GroupPlan plan;
     plan.streams = true, plan.items = items, plan.patch = patch;
 
     const int axis = first_axis(model_.rank);
@@ -182,7 +182,7 @@ class OpenclPlanner {
     }
   }
 
-  STREAMLIB_COLD void consider(TilePlan plan, const Load& load, double rounds) {
+  STREAMLIB_COLD void consider(GroupPlan plan, const Load& load, double rounds) {
     const Box span = plan.span(0);
     const auto own = static_cast<double>(product(plan.size)), spanned = static_cast<double>(span.size());
     // The cache serves most of a narrow margin. Memory serves short rows badly, and loads that come late.
@@ -218,7 +218,7 @@ class OpenclPlanner {
   std::int64_t steps_;
   StepWeight weight_;
   int register_budget_ = 0;
-  TilePlan best_;
+  GroupPlan best_;
 };
 
 }  // namespace streamlib::detail

@@ -7,7 +7,7 @@ namespace streamlib::detail::lower {
 
 /// Turns the shuffles of each phase into vectors in local memory, and a barrier. Two buffers that are used in turn need
 /// no second one.
-STREAMLIB_COLD inline void exchange_halos(Draft& draft, const Pipeline& pipeline, const TilePlan& plan) {
+STREAMLIB_COLD inline void exchange_halos(Draft& draft, const Pipeline& pipeline, const GroupPlan& plan) {
   const Exchange exchange(pipeline, product(plan.items));
   if (exchange.vectors.size == 0) return;
   Rewriter r(draft);

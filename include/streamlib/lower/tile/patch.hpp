@@ -18,7 +18,7 @@ class Patch {
 
   STREAMLIB_COLD Patch(const IrBuilder& builder, const TileShape& shape, const Pipeline& pipeline)
       : b_(builder), shape_(shape), model_(shape.model), pipeline_(pipeline) {
-    const TilePlan& plan = shape.plan;
+    const GroupPlan& plan = shape.plan;
     is_interior = plan.streams ? b_.input(Input::steps) == plan.depth : b_.constant(Type::boolean, 1);
     Expr tile = b_.input(Input::group);
     for (int axis = last_axis; axis >= first_; --axis) {
@@ -107,7 +107,7 @@ class Patch {
   }
 
   STREAMLIB_COLD void place(int axis, Expr corner) {
-    const TilePlan& plan = shape_.plan;
+    const GroupPlan& plan = shape_.plan;
     const Expr first =
         b_.input(Input::item) / dense_strides(plan.items)[axis] % plan.items[axis] * plan.patch[axis] + corner;
     for (int i = 0; i < plan.patch[axis]; ++i) {

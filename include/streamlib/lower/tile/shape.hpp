@@ -15,7 +15,7 @@ struct TileBuffer {
 /// then the buffers.
 struct TileShape {
   const StepModel& model;
-  const TilePlan& plan;
+  const GroupPlan& plan;
   List<TileBuffer> buffers;
 
   int sliding_axis() const { return plan.streams ? first_axis(model.rank) : -1; }
@@ -27,7 +27,7 @@ inline const Placement& placement_of(const Pass& pass, int buffer) {
   return (buffer % 2 == 0 ? pass.from : pass.to)[buffer / 2];
 }
 
-STREAMLIB_COLD inline List<TileBuffer> describe_buffers(const StepModel& model, const TilePlan& plan,
+STREAMLIB_COLD inline List<TileBuffer> describe_buffers(const StepModel& model, const GroupPlan& plan,
                                                         const Pass& pass) {
   List<TileBuffer> buffers;
   for (int buffer = 0; buffer < 2 * model.fields.size; ++buffer) {

@@ -94,7 +94,7 @@ class WindowSlider {
 
   Rewriter r_;
   const StepModel& model_;
-  const TilePlan& plan_;
+  const GroupPlan& plan_;
   const Pipeline& pipeline_;
   const Draft* stages_;
   Patch patch_;

@@ -1,15 +1,13 @@
 #pragma once
 
 #include <streamlib/opencl/emit/routines.hpp>
+#include <streamlib/plan/code.hpp>
 
 // What stands around a lowered program's statements. `Offset` is int where that is enough, else long.
 
 namespace streamlib::detail::opencl {
 
-/// An `input` or a `buffer`: something that the host passes.
-using Binding = Instruction;
-
-/// Those that a program uses, in the order of its parameters. An array comes with the place where it starts.
+/// The bindings that a program uses, in the order of its parameters. An array comes with the place where it starts.
 STREAMLIB_COLD constexpr List<Binding> bindings_of(const Program& program) {
   List<Binding> bindings;
   for (const Node& node : program) {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include <streamlib/opencl/emit/source.hpp>
-#include <streamlib/plan/launch.hpp>
+#include <streamlib/opencl/launch/backend.hpp>
 
 namespace streamlib::detail::opencl {
 

@@ -1,22 +1,10 @@
 #pragma once
 
 #include <streamlib/opencl/emit/fold.hpp>
-#include <streamlib/opencl/launch/stored_sweep.hpp>
+#include <streamlib/opencl/launch/arguments.hpp>
 #include <streamlib/plan/fold.hpp>
 
 namespace streamlib::detail::opencl {
-
-/// The text of the operation in `Holder::program`, as a constant.
-template <class Holder>
-struct StoredOperation {
-  static constexpr auto written = [] {
-    const Text text = operation_source(Holder::program);
-    return Kept<char, 8192 + 32 * Holder::program.pool_size + 2048 * Holder::program.size>(
-        text.view().data(), static_cast<int>(text.view().size()));
-  }();
-  static constexpr Kept<char, written.size> kept{written.items, written.size};
-  static constexpr std::string_view source{kept.items, kept.size};
-};
 
 /// All that decides the build of a pass.
 struct FoldVariant {
@@ -78,6 +66,21 @@ inline void run_pass(OpenclBackend& backend, const Operation& operation, std::st
         arguments.push_back(
             bound_argument(instruction(Op::input, node.type, Input::value, 0, node.field), launch, variant));
     backend.enqueue(executable, arguments, divide_up(count, per_group));
+  }
+}
+
+/// After a refusal all starts over in smaller work-groups.
+STREAMLIB_ENTRY void run_fold(OpenclBackend& backend, const FoldCode& code, const FoldPass& whole,
+                              const Launch& launch) {
+  for (int group = backend.limits.max_group_size;; group = static_cast<int>(least(256, group)) / 4) {
+    try {
+      return fold_in_passes(
+          backend, code.operation, whole,
+          [&](FoldPass& pass) { plan_pass(pass, code.operation, backend.limits, group); },
+          [&](const FoldPass& pass) { run_pass(backend, code.operation, code.opencl_source, pass, launch); });
+    } catch (const Refused&) {
+      if (group < 16) throw;
+    }
   }
 }
 

@@ -7,16 +7,6 @@
 
 namespace streamlib::detail::opencl {
 
-struct Sweep;
-
-/// A sweep kernel as constants.
-struct SweepCode {
-  std::string_view source;
-  std::span<const Binding> bindings;
-  int unroll = 1;
-  void (*launcher)(const Sweep&) = nullptr;
-};
-
 STREAMLIB_OUTLINED inline Variant sweep_variant(const Program& program, const Launch& launch,
                                                 const DeviceLimits& limits) {
   Variant variant{sweep_group_size(limits), fits_int(launch.domain, dense_strides(launch.domain.extents())) ? 0 : 1};
@@ -90,7 +80,7 @@ struct Sweep {
   }
 };
 
-STREAMLIB_OUTLINED inline void plain_sweep(const Sweep& sweep) {
+STREAMLIB_ENTRY void plain_sweep(const Sweep& sweep) {
   const std::int64_t groups = product(sweep.grid.tiles), most_at_once = max_groups(sweep.variant.group_size);
   for (std::int64_t first = 0; first < groups; first += most_at_once)
     sweep.enqueue(first, least(most_at_once, groups - first), [](const Binding&) { return KernelArgument{}; });

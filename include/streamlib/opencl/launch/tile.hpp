@@ -2,15 +2,17 @@
 
 #include <mutex>
 
-#include <streamlib/lower/lower.hpp>
+#include <streamlib/lower/lower_tile.hpp>
 #include <streamlib/opencl/launch/sweep.hpp>
+#include <streamlib/plan/recent_plans.hpp>
+#include <streamlib/plan/tiles_opencl.hpp>
 
 namespace streamlib::detail::opencl {
 
 /// What tells one tile kernel from another, without lowering it.
 STREAMLIB_COLD inline Text tile_key(const lower::TileShape& shape) {
   const StepModel& model = shape.model;
-  const TilePlan& plan = shape.plan;
+  const GroupPlan& plan = shape.plan;
   Text key("$0 $1 $2 $3 $4 $5 $6", {model.rank, plan.streams ? plan.depth : 0, plan.levels_per_barrier,
                                     plan.exchange_buffers, plan.unroll, plan.lead, model.stages.size});
   for (const Stage& stage : model.stages) key.add(" $0", {reinterpret_cast<std::intptr_t>(stage.program)});
@@ -28,26 +30,26 @@ STREAMLIB_COLD inline Text tile_key(const lower::TileShape& shape) {
 }
 
 /// A tile kernel, which is made once and kept for good.
-struct TileCode {
-  const TileCode* earlier;
+struct TileKernel {
+  const TileKernel* earlier;
   Text key, source;
   List<Binding> bindings;
 };
 
-STREAMLIB_COLD inline const TileCode& tile_code(const lower::TileShape& shape) {
+STREAMLIB_COLD inline const TileKernel& tile_kernel(const lower::TileShape& shape) {
   static constinit std::mutex mutex;
-  static constinit const TileCode* latest = nullptr;
+  static constinit const TileKernel* latest = nullptr;
   Text key = tile_key(shape);
   const std::lock_guard lock(mutex);
-  for (const TileCode* code = latest; code != nullptr; code = code->earlier)
+  for (const TileKernel* code = latest; code != nullptr; code = code->earlier)
     if (code->key.view() == key.view()) return *code;
   const Draft draft = lower::lower_tile(shape);
   List<Binding> bindings = bindings_of(view(draft));
-  return *(latest = new TileCode{latest, std::move(key), kernel_source(view(draft), bindings, "tile", false),
-                                 std::move(bindings)});
+  return *(latest = new TileKernel{latest, std::move(key), kernel_source(view(draft), bindings, "tile", false),
+                                   std::move(bindings)});
 }
 
-STREAMLIB_COLD inline Variant tile_variant(const StepModel& model, const TilePlan& plan, const Pass& pass) {
+STREAMLIB_COLD inline Variant tile_variant(const StepModel& model, const GroupPlan& plan, const Pass& pass) {
   bool is_narrow = fits_int(model.held);
   for (int buffer = 0; buffer < 2 * model.fields.size; ++buffer)
     is_narrow &= fits_int(model.held, lower::placement_of(pass, buffer).strides);
@@ -60,7 +62,7 @@ STREAMLIB_COLD inline Variant tile_variant(const StepModel& model, const TilePla
 STREAMLIB_COLD inline KernelArgument tile_argument(Binding binding, const lower::TileShape& shape, const Pass& pass,
                                                    const Variant& variant) {
   const StepModel& model = shape.model;
-  const TilePlan& plan = shape.plan;
+  const GroupPlan& plan = shape.plan;
   const int axis = binding.field, buffer = binding.argument - shape.argument_of(0);
   const auto offset = [&](std::int64_t value) { return offset_argument(value, variant); };
   if (buffer >= 0 && !binding.is(Input::stage_begin) && !binding.is(Input::stage_end)) {
@@ -101,8 +103,7 @@ STREAMLIB_COLD inline KernelArgument tile_argument(Binding binding, const lower:
 class TilePass {
  public:
   /// Throws Refused, with nothing queued, if the driver will not run the plan. Passes differ only in their steps.
-  void enqueue(OpenclBackend& backend, const StepModel& model, const TilePlan& plan, const SweepCode* const*,
-               const Pass& pass) {
+  void enqueue(OpenclBackend& backend, const StepModel& model, const GroupPlan& plan, const Pass& pass) {
     if (executable_ == nullptr) prepare(backend, {model, plan, lower::describe_buffers(model, plan, pass)}, pass);
     if (first_step_ >= 0) arguments_.at[first_step_].bits = pass.first_step;
     arguments_.at[steps_].bits = pass.steps;
@@ -111,7 +112,7 @@ class TilePass {
 
  private:
   STREAMLIB_COLD void prepare(OpenclBackend& backend, const lower::TileShape& shape, const Pass& pass) {
-    const TileCode& code = tile_code(shape);
+    const TileKernel& code = tile_kernel(shape);
     const Variant variant = tile_variant(shape.model, shape.plan, pass);
     std::int64_t bytes = 0;
     for (const Binding& binding : code.bindings) {
@@ -131,16 +132,31 @@ class TilePass {
   int first_step_ = -1, steps_ = 0;  // Among the arguments.
 };
 
-// The spelling that tests/iterate_plans.cpp has for `tile_code({model, plan, buffers}).source`.
-using lower::describe_buffers;
-struct TileShape : lower::TileShape {
-  TileShape(const StepModel& step, const TilePlan& tiles, const SweepCode* const*, List<lower::TileBuffer> described)
-      : lower::TileShape{step, tiles, std::move(described)} {}
-};
-struct TileWriter {
-  const TileShape& shape;
-  TileWriter(const TileShape& of, const Pass&) : shape(of) {}
-  const Text& source() const { return tile_code(shape).source; }
+class GroupTiler final : public Tiler {
+ public:
+  GroupTiler(OpenclBackend& backend, const StepModel& model) : backend_(backend), model_(model) {}
+
+  STREAMLIB_COLD void choose(std::int64_t steps, int retreat) override {
+    const DeviceLimits& limits = backend_.limits;
+    follow(recent_plan<GroupPlan>(plan_key(model_, {steps, retreat, limits.is_gpu, limits.compute_units,
+                                                    limits.max_group_size, limits.local_memory}),
+                                  [&] { return OpenclPlanner(model_, limits, steps, retreat).plan(); }));
+  }
+  STREAMLIB_COLD void follow(const GroupPlan& plan) { plan_ = plan, sides_[0] = {}, sides_[1] = {}; }
+  const TilePlan& plan() const override { return plan_; }
+  void run(const Pass& pass, int side) override { sides_[side].enqueue(backend_, model_, plan_, pass); }
+
+  STREAMLIB_COLD void describe(Text& text) const override {
+    const int rank = plan_.streams ? model_.rank - 1 : model_.rank;
+    text.add("; groups of $0 work-items, each with $1 cells",
+             {describe_shape(plan_.items, rank), describe_shape(plan_.patch, rank)});
+  }
+
+ private:
+  OpenclBackend& backend_;
+  const StepModel& model_;
+  GroupPlan plan_;
+  TilePass sides_[2];
 };
 
 }  // namespace streamlib::detail::opencl

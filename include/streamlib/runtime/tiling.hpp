@@ -4,12 +4,19 @@
 #include <string>
 #include <vector>
 
-#include <streamlib/host/launch.hpp>
-#include <streamlib/host/step_model.hpp>
-#include <streamlib/host/tile_plans.hpp>
+#include <streamlib/cpu/tiles.hpp>
 #include <streamlib/opencl/launch/tile.hpp>
+#include <streamlib/runtime/launch.hpp>
+#include <streamlib/runtime/step_model.hpp>
 
 namespace streamlib::detail {
+
+inline constexpr TileCode tile_code{[](Backend& backend, const StepModel& model) -> std::unique_ptr<Tiler> {
+                                      return std::make_unique<cpu::CacheTiler>(backend, model);
+                                    },
+                                    [](OpenclBackend& backend, const StepModel& model) -> std::unique_ptr<Tiler> {
+                                      return std::make_unique<opencl::GroupTiler>(backend, model);
+                                    }};
 
 /// Runs the steps of an `iterate` in time tiles.
 class Tiling {
@@ -19,6 +26,7 @@ class Tiling {
       : calls_(calls),
         backend_(*calls[0].backend),
         obstacle_(model_step(calls, model_, regions_)),
+        tiler_(backend_.tiler(tile_code, model_)),
         wanted_(wanted),
         end_(end) {
     if (obstacle_ == nullptr && bytes_needed() > backend_.limits.memory)
@@ -28,16 +36,19 @@ class Tiling {
   /// Why the step cannot be tiled, or null.
   const char* obstacle() const { return obstacle_; }
   const StepModel& model() const { return model_; }
+  Tiler& tiler() const { return *tiler_; }
 
-  /// Each `retreat` asks less of the device than the one before.
-  STREAMLIB_COLD TilePlan plan(std::int64_t steps, int retreat = 0) const {
-    if (obstacle_ != nullptr || steps < 2 || (backend_.is_host && retreat > 0)) return {};
+  /// Returns whether it found tiles. Each `retreat` asks less of the device than the one before.
+  STREAMLIB_COLD bool plan(std::int64_t steps, int retreat = 0) const {
+    if (obstacle_ != nullptr || steps < 2) return false;
     const DefaultFloatModes modes;
-    return tile_plans().find(backend_, model_, steps, retreat);
+    tiler_->choose(steps, retreat);
+    return tiler_->plan().depth != 0;
   }
 
   /// Returns how many of the steps it ran: fewer than `count` if memory is short, or the driver refused the plan.
-  STREAMLIB_COLD std::int64_t run(const TilePlan& plan, std::int64_t first, std::int64_t count) const {
+  STREAMLIB_COLD std::int64_t run(std::int64_t first, std::int64_t count) const {
+    const TilePlan& plan = tiler_->plan();
     Lease lease;
     lease_streams(lease, calls_, true);
     std::vector<SecondBuffer> buffers;
@@ -71,12 +82,7 @@ class Tiling {
       sides[0].push(changes ? buffers[changing].front() : regions_.at[field]->placement());
       sides[1].push(changes ? buffers[changing++].back() : sides[0].at[field]);
     }
-    List<cpu::StageCode> codes;
-    List<const opencl::SweepCode*> sweeps;
-    for (const Call& call : calls_) codes.push({&call.code->cpu, call.strips}), sweeps.push(&call.code->sweep);
 
-    Memory scratch;
-    opencl::TilePass directions[2];
     std::int64_t done = 0;
     try {
       for (int steps = 0, side = 0; done < count; done += steps, side ^= 1) {
@@ -84,10 +90,7 @@ class Tiling {
         Pass pass{sides[side].at, sides[side ^ 1].at, launches.at, static_cast<int>(first + done), steps};
         if (!wanted_.contains(model_.region) && !plan.is_resident())
           pass.wanted = sources_of(model_, wanted_, static_cast<int>(end_ - first - done - steps));
-        if (backend_.is_host)
-          cpu::run_tiles(backend_, model_, plan, codes.at, pass, scratch);
-        else
-          directions[side].enqueue(static_cast<OpenclBackend&>(backend_), model_, plan, sweeps.at, pass);
+        tiler_->run(pass, side);
         for (SecondBuffer& buffer : buffers) buffer.flip();
       }
     } catch (const Refused&) {  // NOLINT(bugprone-empty-catch): the caller goes on with a smaller plan.
@@ -95,6 +98,18 @@ class Tiling {
     for (SecondBuffer& buffer : buffers) buffer.finish();
     if (done > 0) faults.close(false);
     return done;
+  }
+
+  STREAMLIB_COLD std::string describe() const {
+    const TilePlan& plan = tiler_->plan();
+    if (obstacle_ != nullptr) return Text("sweeps: $0", {obstacle_}).string();
+    if (plan.depth == 0) return "sweeps: tiles would be no faster for this size and these steps";
+    Text text(plan.is_resident() ? "resident: all of it fits one tile, which runs $0 steps at a time"
+                                 : "tiles: $0 steps in each pass over memory, in $1 tiles of $2",
+              {plan.depth, product(plan.counts), describe_shape(plan.size, model_.rank)});
+    if (plan.streams) text.add(" that slide along axis 0");
+    tiler_->describe(text);
+    return text.string();
   }
 
  private:
@@ -122,26 +137,9 @@ class Tiling {
   StepModel model_;
   List<const Region*> regions_;
   const char* obstacle_;
+  std::unique_ptr<Tiler> tiler_;
   Box wanted_;
   std::int64_t end_;
 };
-
-STREAMLIB_COLD inline std::string describe(const Tiling& tiling, const TilePlan& plan, bool is_host) {
-  if (plan.depth == 0)
-    return Text("sweeps: $0", {tiling.obstacle() != nullptr ? tiling.obstacle()
-                                                            : "tiles would be no faster for this size and these steps"})
-        .string();
-  const int rank = tiling.model().rank;
-  Text text(plan.is_resident() ? "resident: all of it fits one tile, which runs $0 steps at a time"
-                               : "tiles: $0 steps in each pass over memory, in $1 tiles of $2",
-            {plan.depth, product(plan.counts), describe_shape(plan.size, rank)});
-  if (plan.streams) text.add(" that slide along axis 0");
-  if (!is_host) {
-    const int group_rank = plan.streams ? rank - 1 : rank;
-    text.add("; groups of $0 work-items, each with $1 cells",
-             {describe_shape(plan.items, group_rank), describe_shape(plan.patch, group_rank)});
-  }
-  return text.string();
-}
 
 }  // namespace streamlib::detail

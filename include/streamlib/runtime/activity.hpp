@@ -4,7 +4,7 @@
 
 #include <streamlib/core/activity_log.hpp>
 #include <streamlib/core/float_modes.hpp>
-#include <streamlib/host/region.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 namespace streamlib::detail {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include <streamlib/core/backend.hpp>
-#include <streamlib/opencl/runtime/queue.hpp>
+#include <streamlib/opencl/driver/queue.hpp>
 
 namespace streamlib::detail::opencl {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <streamlib/host/region.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 namespace streamlib::detail {
 

@@ -1,18 +1,16 @@
 #pragma once
 
-#include <streamlib/host/activity.hpp>
-#include <streamlib/host/lease.hpp>
+#include <streamlib/runtime/activity.hpp>
+#include <streamlib/runtime/lease.hpp>
 
 namespace streamlib::detail {
-
-inline void note_write(const Region& region) { region.storage->twin_matches = false; }
 
 /// Runs `work`, which writes every element of `to`, from `from` if there is one.
 STREAMLIB_OUTLINED inline void overwrite(const Region& to, const Region* from, FunctionRef<void()> work) {
   Backend &target = to.backend(), &source = from != nullptr ? from->backend() : target;
   const Lease lease{{to.storage.get(), false}, {from != nullptr ? from->storage.get() : nullptr, false}};
   note_write(to);
-  perform(target.is_host ? source : target, work, [&]() -> Activity {
+  perform(target.limits.has_host_memory ? source : target, work, [&]() -> Activity {
     const char* pattern = from == nullptr      ? "fill $0 on $2"
                           : &source == &target ? "copy $0 on $2"
                                                : "transfer $0 from $1 to $2";
@@ -23,9 +21,6 @@ STREAMLIB_OUTLINED inline void overwrite(const Region& to, const Region* from, F
   if (from != nullptr) fault_log().inherit(from->storage->watches, to.storage->watches);
 }
 
-/// A dense copy on the same device, at these extents.
-inline Region dense_copy(const Region& from, const Axes& extents);
-
 /// The same elements, in memory.
 STREAMLIB_OUTLINED inline Region materialized(const Region& region) {
   if (region.resampling == nullptr) return region;
@@ -35,7 +30,7 @@ STREAMLIB_OUTLINED inline Region materialized(const Region& region) {
   return result;
 }
 
-inline Region dense_copy(const Region& from, const Axes& extents) {
+STREAMLIB_ENTRY Region dense_copy(const Region& from, const Axes& extents) {
   Region to = Region::allocate(from.backend(), extents, from.rank, from.element_size);
   if (to.size() == 0) return to;
   const Region source = materialized(from);
@@ -43,15 +38,14 @@ inline Region dense_copy(const Region& from, const Axes& extents) {
   return to;
 }
 
-STREAMLIB_OUTLINED inline void fill_region(const Region& region, const void* element) {
+STREAMLIB_ENTRY void fill_region(const Region& region, const void* element) {
   if (region.size() == 0) return;
   overwrite(region, nullptr, [&] { region.backend().fill(region.placement(), element, region.element_size); });
 }
 
-/// Between arrays of one shape, wherever they lie.
-STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to) {
+STREAMLIB_ENTRY void copy_region(const Region& from, const Region& to) {
   if (from.extents != to.extents) fail("cannot copy from the shape $0 to the shape $1", {from.shape(), to.shape()});
-  if (from.storage != nullptr && (&from.backend() != &to.backend() || to.backend().is_host))
+  if (from.storage != nullptr && (&from.backend() != &to.backend() || to.backend().limits.runs_at_once))
     fault_log().throw_any(from.storage->watches);
   if (to.size() == 0) return;
   if (from.resampling != nullptr) return copy_region(materialized(from), to);
@@ -67,7 +61,6 @@ STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to)
   const auto on_host = [size](const Placement& array) {
     return static_cast<std::byte*>(array.memory) + array.start * size;
   };
-  const auto opencl = [](Backend& backend) -> auto& { return static_cast<OpenclBackend&>(backend); };
   const std::size_t bytes = to.size() * size;
 
   if (&source == &target) {
@@ -76,37 +69,32 @@ STREAMLIB_OUTLINED inline void copy_region(const Region& from, const Region& to)
     overwrite(to, &from, [&] { target.copy(in, out, size); });
   } else if (!in.is_dense() || !out.is_dense()) {
     through(in.is_dense() ? target : source);
-  } else if (source.is_host) {
-    overwrite(to, &from, [&] { opencl(target).upload(out.memory, out.start * size, on_host(in), bytes, source); });
-  } else if (target.is_host) {
-    overwrite(to, &from, [&] { opencl(source).download(in.memory, in.start * size, on_host(out), bytes, target); });
+  } else if (source.limits.has_host_memory) {
+    overwrite(to, &from, [&] { target.upload(out.memory, out.start * size, on_host(in), bytes, source); });
+  } else if (target.limits.has_host_memory) {
+    overwrite(to, &from, [&] { source.download(in.memory, in.start * size, on_host(out), bytes, target); });
   } else {
     through(host_backend());
   }
 }
 
-/// The caller's `count` elements, in the shape of a region.
-STREAMLIB_OUTLINED inline Region host_region(const void* elements, std::size_t count, const Region& like) {
+STREAMLIB_ENTRY Region host_region(const void* elements, std::size_t count, const Region& like) {
   if (count != static_cast<std::size_t>(like.size()))
     fail("the range has $0 elements, but the shape $1 has $2", {count, like.shape(), like.size()});
   return Region::borrow(elements, like.extents, dense_strides(like.extents), like.rank, like.element_size);
 }
 
-/// Reads an element if that takes no more than a load, and returns whether it did.
-template <std::size_t size>
-bool read_at_hand(const Region& region, const Axes& index, std::array<std::byte, size>& to) {
+STREAMLIB_ENTRY void read_element(const Region& region, const Axes& index, void* to) {
+  const Box one = checked_element(index, region.extents, region.rank);
   Storage& storage = *region.storage;
-  if (!storage.backend.is_host || storage.watches.has_any || region.resampling != nullptr || logs_activity())
-    return false;
+  if (!storage.backend.limits.has_host_memory || storage.watches.has_any || region.resampling || logs_activity()) {
+    const Region element = region.part(one);
+    return copy_region(element, host_region(to, 1, element));
+  }
   const std::shared_lock lock(storage.users);
-  std::memcpy(
-      &to, static_cast<std::byte*>(storage.memory.handle()) + (region.start + dot(index, region.strides)) * size, size);
-  return true;
-}
-
-STREAMLIB_OUTLINED inline void read_element(const Region& region, const Box& one, void* to) {
-  const Region element = region.part(one);
-  copy_region(element, host_region(to, 1, element));
+  const std::int64_t position = region.start + dot(index, region.strides);
+  std::memcpy(to, static_cast<std::byte*>(storage.memory.handle()) + position * region.element_size,
+              region.element_size);
 }
 
 }  // namespace streamlib::detail

@@ -9,7 +9,7 @@
 #include <streamlib/core/exit_task.hpp>
 #include <streamlib/core/float_modes.hpp>
 #include <streamlib/core/forks.hpp>
-#include <streamlib/opencl/runtime/api.hpp>
+#include <streamlib/opencl/driver/api.hpp>
 
 namespace streamlib::detail::opencl {
 

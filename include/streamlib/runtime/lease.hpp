@@ -3,7 +3,7 @@
 #include <functional>
 #include <initializer_list>
 
-#include <streamlib/host/region.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 namespace streamlib::detail {
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <streamlib/host/call.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 // A launch reads its inputs as they were before it, also those that share elements with its outputs.
 

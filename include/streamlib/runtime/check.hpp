@@ -2,9 +2,9 @@
 
 #include <limits>
 
-#include <streamlib/host/aliases.hpp>
+#include <streamlib/runtime/aliases.hpp>
 
-// Refuses a bad call before it changes anything. Messages count arguments from 1, without the domain.
+// Messages count arguments from 1, without the domain.
 
 namespace streamlib::detail {
 
@@ -26,7 +26,7 @@ STREAMLIB_OUTLINED inline void choose_device(Call& call) {
     fail(call.site, "the kernel uses double, which $0 lacks", {backend.name});
   if (traits.uses_wide_atomics && !backend.limits.has_wide_atomics)
     fail(call.site, "the kernel uses 64-bit atomics, which $0 lacks", {backend.name});
-  if (!backend.is_host && call.code->sweep.source.empty())
+  if (!backend.can_run(*call.code))
     fail(call.site, "this launch was compiled with STREAMLIB_NO_OPENCL, so it cannot run on $0", {backend.name});
 }
 
@@ -107,7 +107,7 @@ STREAMLIB_OUTLINED inline void check_edges(Call& call) {
   }
 }
 
-STREAMLIB_OUTLINED inline void check(Call& call) {
+STREAMLIB_ENTRY void check(Call& call) {
   choose_device(call);
   choose_domain(call);
   if (call.domain.empty()) return;

@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include <streamlib/core/backend.hpp>
-#include <streamlib/opencl/runtime/device_info.hpp>
-#include <streamlib/opencl/runtime/program_cache.hpp>
+#include <streamlib/opencl/driver/device_info.hpp>
+#include <streamlib/opencl/driver/program_cache.hpp>
+#include <streamlib/opencl/launch/backend.hpp>
 
 namespace streamlib::detail {
 

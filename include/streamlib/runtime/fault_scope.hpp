@@ -4,6 +4,7 @@
 #include <vector>
 
 #include <streamlib/host/call.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 namespace streamlib::detail {
 
@@ -22,10 +23,10 @@ class FaultScope {
       fault_log().note_replacement(unreported);
       fault_log().inherit(unreported, depends_);
     });
-    if (backend.is_host && depends_.has_any) fault_log().throw_any(depends_);
+    if (backend.limits.runs_at_once && depends_.has_any) fault_log().throw_any(depends_);
     for (std::size_t i = 0; i < calls.size(); ++i) {
       if (!calls[i].may_fault) continue;
-      if (backend.is_host) {
+      if (backend.limits.runs_at_once) {
         faults_.resize(calls.size());
         launches[i].fault_record = &faults_[i];
       } else {

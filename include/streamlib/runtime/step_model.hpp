@@ -5,6 +5,7 @@
 #include <streamlib/host/call.hpp>
 #include <streamlib/ir/affine.hpp>
 #include <streamlib/plan/step.hpp>
+#include <streamlib/runtime/storage.hpp>
 
 // Decides whether the calls of a step can be tiled in time. Each function returns the reason why not, or null.
 
@@ -84,7 +85,7 @@ STREAMLIB_COLD inline const char* model_step(std::span<const Call> calls, StepMo
   bool changes = false;
   for (const Call& call : calls) {
     if (const char* obstacle = kernel_obstacle(call, calls[0])) return obstacle;
-    model.stages.push({&call.program(), call.domain, model.argument_fields.size, call.strips.height > 0});
+    model.stages.push({&call.program(), call.domain, model.argument_fields.size, &call.code->cpu, call.strips});
     for (int i = 0; i < call.count(); ++i) {
       const Parameter& parameter = call.parameter(i);
       const Region& region = call.arguments[i].region;

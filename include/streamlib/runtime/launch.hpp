@@ -3,14 +3,12 @@
 #include <cstring>
 #include <vector>
 
-#include <streamlib/cpu/sweep.hpp>
-#include <streamlib/host/check.hpp>
-#include <streamlib/host/fault_scope.hpp>
-#include <streamlib/host/growth.hpp>
-#include <streamlib/host/launch_activity.hpp>
-#include <streamlib/host/second_buffer.hpp>
-#include <streamlib/host/transfer.hpp>
-#include <streamlib/opencl/launch/sweep.hpp>
+#include <streamlib/runtime/check.hpp>
+#include <streamlib/runtime/fault_scope.hpp>
+#include <streamlib/runtime/growth.hpp>
+#include <streamlib/runtime/launch_activity.hpp>
+#include <streamlib/runtime/second_buffer.hpp>
+#include <streamlib/runtime/transfer.hpp>
 
 namespace streamlib::detail {
 
@@ -43,10 +41,8 @@ STREAMLIB_OUTLINED inline void flatten(const Program& program, Launch& launch) {
 
 STREAMLIB_OUTLINED inline void dispatch(const Call& call, Launch& launch) {
   if (call.program().traits.rank == 0 && launch.rank > 1) flatten(call.program(), launch);
-  if (call.backend->is_host) return ++call.backend->writes_begun(), cpu::sweep(call.program(), call.code->cpu, launch);
   try {
-    opencl::sweep(static_cast<OpenclBackend&>(*call.backend), call.program(),
-                  launch.rank == 1 ? call.code->flat_sweep : call.code->sweep, launch);
+    call.backend->run(*call.code, launch);
   } catch (const Refused& refusal) {
     fail(call.site, "$0", {refusal.what()});
   }
@@ -104,8 +100,7 @@ STREAMLIB_OUTLINED inline void launch_instances(const Call& call, int step, bool
   faults.close(waits);
 }
 
-/// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
-STREAMLIB_OUTLINED inline void launch(const Call& call, int step = 0, bool wants_results = true) {
+STREAMLIB_ENTRY void launch(const Call& call, int step, bool wants_results) {
   if (call.domain.empty()) return reset_idle_reductions(call);
   perform(*call.backend, [&] { launch_instances(call, step, wants_results); }, [&] { return activity_of({&call, 1}); });
 }

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include <streamlib/host/activity.hpp>
 #include <streamlib/host/call.hpp>
+#include <streamlib/runtime/activity.hpp>
 
 namespace streamlib::detail {
 

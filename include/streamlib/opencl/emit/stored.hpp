@@ -1,7 +1,6 @@
 #pragma once
 
-#include <streamlib/lower/lower.hpp>
-#include <streamlib/opencl/launch/collect.hpp>
+#include <streamlib/opencl/emit/fold.hpp>
 
 namespace streamlib::detail::opencl {
 
@@ -38,7 +37,6 @@ struct StoredSweep {
   static constexpr Kept<char, written.source.size> source{written.source.items, written.source.size};
   static constexpr Kept<Binding, written.bindings.size> bindings{written.bindings.items, written.bindings.size};
 
-  // Only a program that collects pays for building the code that launches one.
   static constexpr auto launcher = [] {
     if constexpr (collects(Holder::program))
       return collecting_sweep<uses(Holder::program, Role::append)>;
@@ -47,6 +45,18 @@ struct StoredSweep {
   }();
   static constexpr SweepCode code{
       {source.items, source.size}, {bindings.items, bindings.size}, sweep_unroll(Holder::program), launcher};
+};
+
+/// The text of the operation in `Holder::program`, as a constant.
+template <class Holder>
+struct StoredOperation {
+  static constexpr auto written = [] {
+    const Text text = operation_source(Holder::program);
+    return Kept<char, 8192 + 32 * Holder::program.pool_size + 2048 * Holder::program.size>(
+        text.view().data(), static_cast<int>(text.view().size()));
+  }();
+  static constexpr Kept<char, written.size> kept{written.items, written.size};
+  static constexpr std::string_view source{kept.items, kept.size};
 };
 
 }  // namespace streamlib::detail::opencl

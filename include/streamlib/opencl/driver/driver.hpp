@@ -6,10 +6,12 @@
 #include <mutex>
 #include <vector>
 
+#include <streamlib/opencl/driver/buffer_pool.hpp>
+#include <streamlib/opencl/driver/build.hpp>
+#include <streamlib/opencl/driver/staging.hpp>
 #include <streamlib/opencl/launch/copy.hpp>
-#include <streamlib/opencl/runtime/buffer_pool.hpp>
-#include <streamlib/opencl/runtime/build.hpp>
-#include <streamlib/opencl/runtime/staging.hpp>
+#include <streamlib/opencl/launch/sweep.hpp>
+#include <streamlib/plan/tiles.hpp>
 
 namespace streamlib::detail::opencl {
 
@@ -26,6 +28,19 @@ class Driver final : public OpenclBackend {
 
   const cl::CommandQueue& queue() { return queue_.handle(); }
   const cl::Context& context() { return queue_.context(); }
+
+  Driver* driver() override { return this; }
+
+  void run(const KernelCode& code, const Launch& launch) override {
+    sweep(*this, code.program, launch.rank == 1 ? code.flat_sweep : code.sweep, launch);
+  }
+  void run(const FoldCode& code, const FoldPass& whole, const Launch& launch) override {
+    code.on_opencl(*this, code, whole, launch);
+  }
+  std::unique_ptr<Tiler> tiler(const TileCode& code, const StepModel& model) override {
+    return code.on_opencl(*this, model);
+  }
+  bool can_run(const KernelCode& code) const override { return !code.sweep.source.empty(); }
 
   void* allocate(std::size_t bytes) override { return pool_.allocate(bytes); }
   void release(void* memory, std::size_t bytes) noexcept override { pool_.release(buffer(memory), bytes); }

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include <streamlib/core/backend.hpp>
-#include <streamlib/opencl/runtime/queue.hpp>
+#include <streamlib/opencl/driver/queue.hpp>
 
 namespace streamlib::detail::opencl {
 

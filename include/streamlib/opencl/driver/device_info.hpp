@@ -2,7 +2,7 @@
 
 #include <streamlib/core/backend.hpp>
 #include <streamlib/core/host_limits.hpp>
-#include <streamlib/opencl/runtime/api.hpp>
+#include <streamlib/opencl/driver/api.hpp>
 
 namespace streamlib::detail::opencl {
 
