@@ -69,7 +69,7 @@ class ProgramCache {
     const std::string draft = Text("$0-$1-$2$3", {path, getpid(), microseconds(), suffix}).string();
     const int file = open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | open_flags, 0600);
     if (file < 0) return;
-    const bool is_written = write(file, entry.data(), entry.size()) == std::ssize(entry);
+    const bool is_written = ::write(file, entry.data(), entry.size()) == std::ssize(entry);
     if (is_windows) std::remove(path.c_str());  // There a rename replaces nothing.
     if (close(file) != 0 || !is_written || std::rename(draft.c_str(), path.c_str()) != 0) std::remove(draft.c_str());
   }
