@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include <streamlib/core/target.hpp>
+
 namespace streamlib {
 
 /// What an index outside a stream means.
@@ -24,15 +26,31 @@ constexpr std::int64_t modulo(std::int64_t index, std::int64_t period) {
   return rest < 0 ? rest + period : rest;
 }
 
+// The rules themselves, for integers, for SIMD lanes and for expressions of the IR.
+
+/// Where one turn of an edge takes an index that is outside. `by_side(a, b)` gives `a` below the stream, else `b`.
+template <class I>
+STREAMLIB_INLINE constexpr I turned(Edge edge, I index, I extent, const auto& by_side) {
+  if (edge == Edge::clamp) return by_side(I{}, extent - 1);
+  if (edge == Edge::wrap) return by_side(index + extent, index - extent);
+  return by_side(I{}, extent + extent - (edge == Edge::reflect ? 2 : 0)) - (edge == Edge::reflect ? index : index + 1);
+}
+
+/// After how many indices the elements repeat. It is 0 for a single element that is reflected.
+template <class I>
+constexpr I period_of(Edge edge, I extent) {
+  return edge == Edge::wrap ? extent : (extent - (edge == Edge::reflect ? 1 : 0)) * 2;
+}
+
 /// The element that `index` names on an axis, or -1 if it names none.
 constexpr std::int64_t resolve(Edge edge, std::int64_t index, std::int64_t extent) {
   if (index >= 0 && index < extent) return index;
   if (!redirects(edge)) return -1;
-  if (edge == Edge::clamp || extent == 1) return index < 0 ? 0 : extent - 1;
-  if (edge == Edge::wrap) return index == -1 ? extent - 1 : index == extent ? 0 : modulo(index, extent);
-  const std::int64_t period = edge == Edge::reflect ? 2 * extent - 2 : 2 * extent;
-  const std::int64_t phase = modulo(index, period);
-  return phase < extent ? phase : period - phase - (edge == Edge::symmetric ? 1 : 0);
+  if (extent == 1) return 0;
+  if (edge != Edge::clamp && (index <= -extent || index / 2 >= extent - 1))
+    index = modulo(index, period_of(edge, extent));
+  if (index >= 0 && index < extent) return index;
+  return turned(edge, index, extent, [=](std::int64_t below, std::int64_t above) { return index < 0 ? below : above; });
 }
 
 }  // namespace detail

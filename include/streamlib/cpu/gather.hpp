@@ -27,14 +27,11 @@ template <Edge edge, class Unsigned, class Mask>
 STREAMLIB_INLINE Unsigned resolve_once(Unsigned index, unsigned extent, Mask& exists) {
   const auto size = broadcast<Unsigned>(extent);
   const auto is_below = MaskFor<Unsigned>(index) < 0, is_outside = index >= size;
-  Unsigned other{};
-  if constexpr (edge == Edge::fault) return index;
   if constexpr (edge == Edge::zero) exists &= ~resize_lanes<Mask>(is_outside);
-  if constexpr (edge == Edge::clamp) other = is_below ? other : size - 1;
-  if constexpr (edge == Edge::wrap) other = is_below ? index + size : index - size;
-  if constexpr (edge == Edge::reflect) other = (is_below ? other : 2 * size - 2) - index;
-  if constexpr (edge == Edge::symmetric) other = (is_below ? other : 2 * size) - 1 - index;
-  return is_outside ? other : index;
+  if constexpr (!redirects(edge)) return edge == Edge::fault ? index : is_outside ? Unsigned{} : index;
+  const auto by_side = [&](Unsigned below, Unsigned above)
+                           __attribute__((always_inline)) { return is_below ? below : above; };
+  return is_outside ? turned(edge, index, size, by_side) : index;
 }
 
 /// The index of the gather or scatter `id`.

@@ -21,7 +21,7 @@ STREAMLIB_INLINE V mended(V value, const std::byte* end, std::int64_t end_lane) 
   constexpr int outward = dx < 0 ? -1 : 1;
   using Lane = LaneOf<MaskFor<V>>;
   for (int distance = 1; distance <= dx * outward; ++distance) {
-    const int inward = edge == Edge::clamp ? 0 : edge == Edge::reflect ? distance : distance - 1;
+    const std::int64_t inward = resolve(edge, -distance, max_count);
     const V other = edge == Edge::zero ? V{} : broadcast<V>(load_whole<LaneOf<V>>(end - outward * inward * size));
     const auto lane = static_cast<Lane>(most(-1, least(end_lane + outward * distance, lane_count<V>)));
     value = lane_numbers<MaskFor<V>>() == lane ? other : value;

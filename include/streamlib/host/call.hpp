@@ -46,6 +46,9 @@ struct Call {
 /// Refuses a bad call before it changes anything.
 void check(Call& call);
 
+/// Brings a call that was bound earlier up to date with its streams, which may have grown or been cleared since.
+void follow_streams(Call& call);
+
 /// Runs a checked call once. Unless it `wants_results`, reductions into host variables are dropped, which saves a wait.
 void launch(const Call& call, int step = 0, bool wants_results = true);
 

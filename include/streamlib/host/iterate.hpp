@@ -19,6 +19,8 @@ struct Steps {
 
 namespace detail {
 
+void check_steps(Steps steps, std::span<const Call> calls);
+
 /// Elements outside `wanted` may end up with any values.
 void run_steps(Steps steps, std::span<Call> calls, const Box& wanted = Box::all());
 std::string explain_steps(Steps steps, std::span<Call> calls);

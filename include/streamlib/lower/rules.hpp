@@ -21,17 +21,20 @@ STREAMLIB_COLD constexpr Expr edge_rule(Edge edge, Expr i, Expr n) {
   if (edge == Edge::clamp) return least(most(i, 0), n - 1);
   return or_else(is_within(i, n), i, [&] {
     if (edge == Edge::wrap) {
-      const Expr near = i + either(i < 0, n, 0 - n);  // Most indices need no division.
-      return or_else(is_within(near, n), near, [&] {
+      const Expr near = turned(edge, i, n, [&](Expr below, Expr above) { return either(i < 0, below, above); });
+      return or_else(is_within(near, n), near, [&] {  // Most indices need no division.
         const Expr rest = i % n;
         return rest + either(rest < 0, n, 0);
       });
     }
-    // Mirrored, -1 - i lies as far inside as i lies outside. Unsigned, twice the extent cannot overflow.
-    const int skips = edge == Edge::reflect ? 1 : 0;
-    const Expr extent = as_unsigned(n), period = most((extent - skips) * 2, 1);
-    const Expr phase = either(i < 0, as_unsigned(-1 - i) + skips, as_unsigned(i)) % period;
-    return either(phase < extent, phase, period - phase - (1 - skips)).as(i.type());
+    // A mirror's first turn brings any index above zero. Unsigned, twice the extent cannot overflow.
+    const Expr extent = as_unsigned(n), index = as_unsigned(i);
+    const Expr above_zero = either(i < 0, turned(edge, index, extent, [](Expr below, Expr) { return below; }), index);
+    const Expr phase = above_zero % most(period_of(edge, extent), 1);
+    return either(phase < extent, phase,
+                  turned(
+                      edge, phase, extent, [](Expr, Expr above) { return above; }))
+        .as(i.type());
   });
 }
 

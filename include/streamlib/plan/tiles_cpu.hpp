@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include <streamlib/plan/families.hpp>
 #include <streamlib/plan/tiles.hpp>
 
 // A CPU tile copies its part of each field into cache, and runs the kernels' own SIMD code there. A field that a
@@ -66,11 +67,7 @@ struct CpuLimits {
   int threads;
   std::int64_t cache;  ///< The bytes of one core's own.
 
-  /// Beside a small cache of its own, a core has a shared one that is fast enough to spill into. Beside a large one it
-  /// has not, and no more than half of that is sure to stay.
-  bool spills_cheaply() const { return cache <= 1 << 20; }
-  std::int64_t kept() const { return spills_cheaply() ? cache : cache / 2; }
-  std::int64_t room_for_planes() const { return spills_cheaply() ? 3 * cache : cache * 9 / 16; }
+  std::int64_t part(double fraction) const { return static_cast<std::int64_t>(fraction * static_cast<double>(cache)); }
 };
 
 /// Tries tile shapes and depths against an estimate of their cycles.
@@ -79,32 +76,32 @@ class CpuPlanner {
   STREAMLIB_COLD CpuPlanner(const StepModel& model, CpuLimits limits, std::int64_t steps)
       : model_(model),
         limits_(limits),
+        family_(cpu_family(limits.cache)),
         steps_(steps),
-        // Short rows stay in the first cache from one level to the next. Planes need much room for their margins.
-        room_(model.rank == 3 ? limits.room_for_planes() : least(limits.cache * 5 / 8, 640 << 10)) {
+        room_(model.rank == 3 ? limits.part(family_.room_for_planes)
+                              : least(limits.part(family_.room_for_rows), family_.most_bytes_for_rows)) {
     const StepWeight weight = weigh(model);
     double accesses = model.reads.size;
     for (const Stage& stage : model.stages) accesses += stage.program->parameter_count;
-    cell_cycles_ = (weight.instructions + accesses) * weight.widest / 128;
-    row_cycles_ = 20.0 * model.stages.size + 6 * accesses;
+    cell_cycles_ = (weight.instructions + accesses) * weight.widest / family_.vector_bytes_per_cycle;
+    row_cycles_ = family_.row * model.stages.size + family_.row_per_access * accesses;
     for (int field = 0; field < model.fields.size; ++field)
       cell_bytes_ += buffer_count(model, field) * model.fields.at[field].element_size;
-    const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.kept();
+    const bool is_cached = model.held.size() * cell_bytes_ < limits.threads * limits.part(family_.kept);
 
-    read_cycles_ = weight.bytes_read / bytes_per_cycle;
-    write_cycles_ = 2 * weight.bytes_written / bytes_per_cycle;
+    read_cycles_ = weight.bytes_read / family_.bytes_per_cycle;
+    write_cycles_ = 2 * weight.bytes_written / family_.bytes_per_cycle;
     const double cells = static_cast<double>(model.region.size()),
                  rows = cells / static_cast<double>(model.region.extent(last_axis));
-    const double sweep =  // In 3-D the planes that it reads again have left the core's cache.
-        cells * std::max(cell_cycles_ * (model.rank == 3 && !is_cached ? 1.5 : 1),
-                         (read_cycles_ + write_cycles_) / (is_cached ? 8 : 1)) +
-        rows * row_cycles_;
-    best_.cost = std::min(sweep, sweep / limits.threads + barrier_cycles * model.stages.size) +
-                 launch_cycles * model.stages.size;
+    const double sweep = cells * std::max(cell_cycles_ * (model.rank == 3 && !is_cached ? family_.uncached_planes : 1),
+                                          (read_cycles_ + write_cycles_) / (is_cached ? family_.cached_speedup : 1)) +
+                         rows * row_cycles_;
+    best_.cost = std::min(sweep, sweep / limits.threads + family_.barrier * model.stages.size) +
+                 family_.launch * model.stages.size;
 
     int strips = 0;
     for (const Stage& stage : model.stages) strips += stage.strips.height > 0 ? 1 : 0;
-    const double saving = 0.5 * strips / model.stages.size;
+    const double saving = family_.strip_saving * strips / model.stages.size;
     cell_cycles_ *= 1 - (model.rank == 3 ? saving / 2 : saving);
     row_cycles_ *= 1 - saving;
     for (std::int64_t depth = 2; depth <= (model.rank == 1 ? 256 : 64) && depth < 2 * steps; depth += 1 + depth / 4)
@@ -114,10 +111,6 @@ class CpuPlanner {
   const BandPlan& plan() const { return best_; }
 
  private:
-  static constexpr double bytes_per_cycle = 4;  ///< From beyond a core's own cache.
-  static constexpr double launch_cycles = 1500, barrier_cycles = 12'000;
-  static constexpr double level_cycles = 2500;  ///< To lay out a level: once for the pass, and once in each tile.
-
   STREAMLIB_COLD void try_depth(int depth) {
     const List<Reach> margins = find_margins(model_, depth);
     needed_ = margins.at[margins.size - 1];
@@ -168,21 +161,21 @@ class CpuPlanner {
     if (plan.is_resident()) plan.depth = static_cast<int>(least(steps_, 1 << 30));
     const std::int64_t tiles = product(plan.counts);
     const double copies = loaded * read_cycles_ + own * write_cycles_ +
-                          400.0 * model_.fields.size * loaded / static_cast<double>(plan.size[last_axis]) / 4;
-    if (bytes > limits_.cache) computed *= 1.1;
-    if (plan.streams && model_.rank == 3) computed *= 1 + 0.25 / plan.band;  // A band's planes share their loads.
-    const double tile = computed * cell_cycles_ + rows * row_cycles_ + (copies + launch_cycles) / plan.depth +
-                        (plan.is_resident() ? 0 : level_cycles * model_.stages.size);
+                          family_.copied_row * model_.fields.size * loaded / static_cast<double>(plan.size[last_axis]);
+    if (bytes > limits_.cache) computed *= family_.spilled;
+    if (plan.streams && model_.rank == 3) computed *= 1 + family_.lone_plane / plan.band;
+    const double tile = computed * cell_cycles_ + rows * row_cycles_ + (copies + family_.launch) / plan.depth +
+                        (plan.is_resident() ? 0 : family_.level * model_.stages.size);
     plan.cost = static_cast<double>(divide_up(tiles, limits_.threads)) * tile;
-    // Threads seldom run equally fast, and the others wait for the last tile.
     if (tiles > 1)
-      plan.cost +=
-          (limits_.threads > 1 ? tile / 4 : 0) + barrier_cycles / plan.depth + level_cycles * model_.stages.size;
+      plan.cost += (limits_.threads > 1 ? tile * family_.straggler : 0) + family_.barrier / plan.depth +
+                   family_.level * model_.stages.size;
     if (plan.cost < best_.cost) best_ = plan;
   }
 
   const StepModel& model_;
   CpuLimits limits_;
+  const CpuFamily& family_;
   std::int64_t steps_;
   std::int64_t room_;  ///< For the buffers of one tile, in bytes.
   double cell_cycles_ = 0, row_cycles_ = 0, read_cycles_ = 0, write_cycles_ = 0;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include <streamlib/plan/exchange.hpp>
+#include <streamlib/plan/families.hpp>
 
 namespace streamlib::detail {
 
@@ -17,29 +18,20 @@ STREAMLIB_COLD inline bool cover_with_groups(GroupPlan& plan, const StepModel& m
   return true;
 }
 
-/// What OpenCL does not tell of a compute unit, as it is on GPUs of the last ten years. Times are in cycles.
-struct ComputeUnit {
-  static constexpr double lanes = 128;
-  static constexpr double bytes_per_cycle = 13;
-  static constexpr int line = 128;                ///< Of the cache, in bytes.
-  static constexpr double latency_items = 128;    ///< With this many work-items resident it runs at half speed.
-  static constexpr std::int64_t registers = 512;  ///< Of each lane.
-  static constexpr int state_registers = 160;     ///< Of a work-item's 256, with the rest left for its arithmetic.
-  static constexpr double queueing = 15'000, start_up = 4'000;  ///< Of a launch, on the host and on the device.
-  static constexpr double longest_launch = 2e7;                 ///< Far below any display's watchdog.
-};
-
 /// Tries work-group shapes and depths against an estimate of their cycles.
 class OpenclPlanner {
  public:
   /// Each `retreat` halves what a plan may ask of the device.
   STREAMLIB_COLD OpenclPlanner(const StepModel& model, DeviceLimits limits, std::int64_t steps, int retreat)
-      : model_(model), limits_(limits), steps_(steps), weight_(weigh(model)) {
+      : model_(model),
+        limits_(limits),
+        family_(limits.is_gpu ? gpu_family : cpu_driver_family),
+        steps_(steps),
+        weight_(weigh(model)) {
     if (retreat > 3) return;
-    // A CPU driver gains nothing from deep unrolling, and takes long to compile it.
-    register_budget_ = (limits.is_gpu ? ComputeUnit::state_registers : 32) >> retreat;
+    register_budget_ = family_.state_registers >> retreat;
     limits_.local_memory >>= retreat;
-    limits_.max_group_size = static_cast<int>(least(256, limits.max_group_size)) >> retreat;
+    limits_.max_group_size = static_cast<int>(least(family_.max_group_size, limits.max_group_size)) >> retreat;
     best_.cost = sweep_cost();
 
     using Shapes = std::initializer_list<Axes>;
@@ -76,21 +68,22 @@ class OpenclPlanner {
   double arithmetic() const { return weight_.instructions * weight_.widest / 4; }
 
   STREAMLIB_COLD double sweep_cost() const {
-    const double cell = std::fmax((weight_.bytes_read + weight_.bytes_written) / ComputeUnit::bytes_per_cycle,
-                                  (arithmetic() + 3.5 * weight_.widest * model_.reads.size) / ComputeUnit::lanes);
-    return std::fmax(ComputeUnit::queueing * model_.stages.size,
-                     ComputeUnit::start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
+    const double cell =
+        std::fmax((weight_.bytes_read + weight_.bytes_written) / family_.bytes_per_cycle,
+                  (arithmetic() + family_.per_byte_swept * weight_.widest * model_.reads.size) / family_.lanes);
+    return std::fmax(family_.queueing * model_.stages.size,
+                     family_.start_up + cell * static_cast<double>(model_.region.size()) / limits_.compute_units);
   }
 
   bool builds_quickly(const GroupPlan& plan) const {
     const auto calls = static_cast<double>(product(plan.patch) * (plan.streams ? plan.depth : 1) * plan.unroll);
-    return calls * (weight_.instructions + 2 * model_.reads.size) <= 32 * register_budget_;
+    return calls * (weight_.instructions + 2 * model_.reads.size) <= family_.code_per_register * register_budget_;
   }
 
   /// Between runs of unrolled rounds, values move from register to register. This is for where that weighs most.
   void unroll_further(GroupPlan& plan, int rounds) const {
     const int fewer = std::exchange(plan.unroll, rounds);
-    if (!limits_.is_gpu || !builds_quickly(plan)) plan.unroll = fewer;
+    if (!family_.gains_from_unrolling || !builds_quickly(plan)) plan.unroll = fewer;
   }
 
   /// Also chooses the number of exchange buffers. No groups means that the plan does not fit.
@@ -108,16 +101,19 @@ class OpenclPlanner {
     for (const Exchange::Delivery& delivery : exchange.deliveries)
       instructions +=
           1 + exchange.parcels.at[delivery.parcel].count * size_of(exchange.parcels.at[delivery.parcel].type) / 4.0;
-    instructions += 16.0 * pipeline.phases / plan.exchange_buffers;
+    instructions += family_.per_barrier * pipeline.phases / plan.exchange_buffers;
     if (plan.streams)
       instructions +=
-          24 + state / 3.0 + 8.0 * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
-    const std::int64_t by_registers = ComputeUnit::registers /
-                                      round_up(30 + state * 5 / 4 + (plan.streams ? 2 * pipeline.patch_size() : 0), 8) *
-                                      static_cast<int>(ComputeUnit::lanes) / product(plan.items);
+          family_.per_slide + state / family_.registers_per_move +
+          family_.per_access * model_.tracks.size * pipeline.patch_size() / static_cast<double>(vector_cells(plan));
+    const std::int64_t by_registers =
+        family_.registers /
+        round_up(family_.fixed_registers + state * 5 / 4 + (plan.streams ? 2 * pipeline.patch_size() : 0), 8) *
+        static_cast<int>(family_.lanes) / product(plan.items);
     return {instructions,
-            most(1, least(16, least(by_registers, 4 * limits_.local_memory /
-                                                      most(1, plan.exchange_buffers * exchange.buffer_bytes))))};
+            most(1, least(family_.max_groups,
+                          least(by_registers, family_.local_memories * limits_.local_memory /
+                                                  most(1, plan.exchange_buffers * exchange.buffer_bytes))))};
   }
 
   STREAMLIB_COLD Reach margins(int depth) const { return find_margins(model_, depth).at[depth * model_.stages.size]; }
@@ -135,8 +131,7 @@ class OpenclPlanner {
   }
 
   STREAMLIB_COLD void try_standing(const Axes& items, const Axes& patch) {
-    // Their results are kept through all steps, on AMD's cards in scalar registers, of which there are few.
-    if (product(patch) * edge_tests() > 32) return;
+    if (product(patch) * edge_tests() > family_.max_edge_tests) return;  // Their results are kept through all steps.
     GroupPlan plan;
     plan.items = items, plan.patch = patch, plan.unroll = 2;
     if (weight_.widest == 8) unroll_further(plan, 8);
@@ -147,8 +142,8 @@ class OpenclPlanner {
       plan.depth = even_depth(steps_, depth);
       if (!cover_with_groups(plan, model_, margins(plan.depth))) return;
       if (plan.is_resident())
-        plan.depth = even_depth(
-            steps_, most(2, static_cast<std::int64_t>(ComputeUnit::longest_launch / (4 * load.instructions))));
+        plan.depth =
+            even_depth(steps_, most(2, static_cast<std::int64_t>(family_.longest_launch / (4 * load.instructions))));
       consider(plan, load, plan.depth);
       if (plan.is_resident()) return;
     }
@@ -171,7 +166,7 @@ class OpenclPlanner {
         const Load load = load_of(plan);
         if (load.groups == 0 || !cover_with_groups(plan, model_, needed)) break;
         // With so few steps memory is the limit, and it serves whole lines best.
-        if (plan.depth <= 2) plan.align_rows(model_, ComputeUnit::line / weight_.widest);
+        if (plan.depth <= 2) plan.align_rows(model_, family_.line / weight_.widest);
         plan.counts[axis] = 1;
         const std::int64_t across = product(plan.counts);
         for (const int waves : {1, 2, 3, 4, 6, 8, 12}) {
@@ -186,19 +181,18 @@ class OpenclPlanner {
     const Box span = plan.span(0);
     const auto own = static_cast<double>(product(plan.size)), spanned = static_cast<double>(span.size());
     // The cache serves most of a narrow margin. Memory serves short rows badly, and loads that come late.
-    const double margin_misses = std::fmin(1, spanned / own / 6);
+    const double margin_misses = std::fmin(1, spanned / own / family_.spans_per_miss);
     const double row = static_cast<double>(plan.size[last_axis]) * weight_.widest;
     const double bytes = (weight_.bytes_read * (own + margin_misses * (spanned - own)) + weight_.bytes_written * own) *
-                         std::fmax(1, ComputeUnit::line / row) *
-                         (plan.streams && plan.lead == 1 ? 1 + weight_.widest / 20.0 : 1);
-    // The time for a compute unit to run some groups side by side. Computing hides the wait for memory in part: the
-    // more so if tiles slide, and if there are other groups to turn to.
+                         std::fmax(1, family_.line / row) *
+                         (plan.streams && plan.lead == 1 ? 1 + weight_.widest / family_.late_load_bytes : 1);
+    // The time for a compute unit to run some groups side by side. Computing hides the wait for memory in part.
     const auto wave = [&](std::int64_t groups) {
       const double computing = rounds * load.instructions *
-                               (static_cast<double>(groups * product(plan.items)) + ComputeUnit::latency_items) /
-                               ComputeUnit::lanes;
-      const double moving = static_cast<double>(groups) * bytes / ComputeUnit::bytes_per_cycle;
-      const double overlap = groups == 1 ? (plan.streams ? 1.5 : 1) : plan.streams ? 3 : 1.3;
+                               (static_cast<double>(groups * product(plan.items)) + family_.latency_items) /
+                               family_.lanes;
+      const double moving = static_cast<double>(groups) * bytes / family_.bytes_per_cycle;
+      const double overlap = family_.overlap[plan.streams ? 1 : 0][groups > 1 ? 1 : 0];
       return groups == 0 ? 0 : std::pow(std::pow(computing, overlap) + std::pow(moving, overlap), 1 / overlap);
     };
     const std::int64_t groups = divide_up(product(plan.counts), limits_.compute_units);
@@ -206,8 +200,8 @@ class OpenclPlanner {
     const std::int64_t full_waves = groups / load.groups;
     const double pass =
         (static_cast<double>(full_waves) * wave(load.groups) + wave(groups % load.groups) + stragglers) *
-        (plan.streams && model_.rank == 2 ? 0.8 : 1);  // Small groups wait less at barriers.
-    plan.cost = std::fmax(ComputeUnit::queueing, ComputeUnit::start_up + pass) *
+        (plan.streams && model_.rank == 2 ? family_.small_group_speedup : 1);
+    plan.cost = std::fmax(family_.queueing, family_.start_up + pass) *
                 static_cast<double>(divide_up(steps_, plan.depth)) / static_cast<double>(steps_);
     plan.cost += pass / plan.depth / 64;  // Of plans that the host holds back alike, the lighter.
     if (plan.cost < best_.cost) best_ = plan;
@@ -215,6 +209,7 @@ class OpenclPlanner {
 
   const StepModel& model_;
   DeviceLimits limits_;
+  const OpenclFamily& family_;
   std::int64_t steps_;
   StepWeight weight_;
   int register_budget_ = 0;

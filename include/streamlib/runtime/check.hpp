@@ -116,8 +116,7 @@ STREAMLIB_ENTRY void check(Call& call) {
   settle_overlaps(call);
 }
 
-/// Brings a call that was bound earlier up to date with its streams, which may have grown or been cleared since.
-STREAMLIB_OUTLINED inline void follow_streams(Call& call) {
+STREAMLIB_ENTRY void follow_streams(Call& call) {
   bool has_changed = false;
   for (int i = 0; i < call.count(); ++i) {
     Region& region = call.arguments[i].region;

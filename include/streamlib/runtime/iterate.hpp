@@ -5,7 +5,7 @@
 
 namespace streamlib::detail {
 
-STREAMLIB_COLD inline void check_steps(Steps steps, std::span<const Call> calls) {
+STREAMLIB_ENTRY void check_steps(Steps steps, std::span<const Call> calls) {
   if (steps.count < 0) fail(calls[0].site, "cannot iterate $0 steps: the count is negative", {steps.count});
   for (const Call& call : calls) {
     if (call.program().traits.has_step &&
