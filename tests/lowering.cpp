@@ -247,7 +247,7 @@ TEST_CASE("Random tiles mean the same as their steps after every pass") {
     for (int i = 0; i < count; ++i) {
       kernels[i] = view(drafts.emplace_back(random_kernel(die, rank, reach, true)));
       before.emplace_back(die, extents);
-      model.stages.push({&kernels[i], random_domain(die, kernels[i], extents, reach), i * argument_count, false});
+      model.stages.push({&kernels[i], random_domain(die, kernels[i], extents, reach), i * argument_count, nullptr, {}});
       for (int argument = 0; argument < argument_count; ++argument)
         model.argument_fields.push(argument <= target ? (i + argument) % count : -1);
     }

@@ -11,6 +11,7 @@
 #include "support.hpp"
 
 #include <streamlib/opencl/driver/driver.hpp>
+#include <streamlib/plan/device_choice.hpp>
 
 namespace {
 
