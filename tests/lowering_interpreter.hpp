@@ -70,7 +70,8 @@ class Thread {
   }
 
   Bits apply_rule(const Instruction& node, Bits a, Bits b) const {
-    const Draft rule = rule_of(node);
+    const Draft rule =
+        node.op == Op::fold ? rule_of(node.get<Fold>(), node.type) : rule_of(node.get<Edge>(), node.type);
     Machine machine = {
         [&](const Instruction& input) { return input.is(Input::left) ? a : b; }, {}, machine_.is_wide, false, 1, 1, {}};
     Thread thread(view(rule), machine);

@@ -17,7 +17,7 @@ constexpr Expr or_else(Expr condition, Expr value, const auto& compute) {
 }
 
 /// The index in [0, n) that an edge puts in the place of `i`.
-STREAMLIB_COLD constexpr Expr edge_rule(Edge edge, Expr i, Expr n) {
+STREAMLIB_COLD constexpr Expr rule(Edge edge, Expr i, Expr n) {
   if (edge == Edge::clamp) return least(most(i, 0), n - 1);
   return or_else(is_within(i, n), i, [&] {
     if (edge == Edge::wrap) {
@@ -35,22 +35,22 @@ STREAMLIB_COLD constexpr Expr edge_rule(Edge edge, Expr i, Expr n) {
   });
 }
 
-STREAMLIB_COLD constexpr Expr fold_rule(Fold fold, Expr a, Expr b) {
-  if (size_of(a.type()) < 4) return fold_rule(fold, a.as(Type::i32), b.as(Type::i32)).as(a.type());
+STREAMLIB_COLD constexpr Expr rule(Fold fold, Expr a, Expr b) {
+  if (size_of(a.type()) < 4) return rule(fold, a.as(Type::i32), b.as(Type::i32)).as(a.type());
   return fold == Fold::sum       ? evaluate_fold<Fold::sum>(a, b)
          : fold == Fold::product ? evaluate_fold<Fold::product>(a, b)
          : fold == Fold::min     ? evaluate_fold<Fold::min>(a, b)
                                  : evaluate_fold<Fold::max>(a, b);
 }
 
-/// The function that defines a `redirect` or a `fold`.
-STREAMLIB_COLD constexpr Draft rule_of(const Instruction& node) {
+/// The function that defines a `redirect` with an Edge, or a `fold` with a Fold.
+template <class Attribute>
+STREAMLIB_COLD constexpr Draft rule_of(Attribute attribute, Type type) {
   Draft draft;
   const IrBuilder builder(draft.nodes);
-  const Expr a = builder.add(instruction(Op::input, node.type, Input::left));
-  const Expr b = builder.add(instruction(Op::input, node.type, Input::right));
-  builder.add(instruction(Op::yield, node.type),
-              {node.op == Op::redirect ? edge_rule(node.get<Edge>(), a, b) : fold_rule(node.get<Fold>(), a, b)});
+  const Expr a = builder.add(instruction(Op::input, type, Input::left));
+  const Expr b = builder.add(instruction(Op::input, type, Input::right));
+  builder.add(instruction(Op::yield, type), {rule(attribute, a, b)});
   return draft;
 }
 

@@ -112,13 +112,16 @@ class Levels {
   /// The stages' arguments and pools lie end to end in the tile's.
   STREAMLIB_COLD void copy(int id, int stage, Expr is_own) {
     const Op op = r_.old.nodes[id].op;
-    if (kind_of(op) == Kind::effect) r_.begin_if(is_own);
+    // A check takes no second branch: PoCL 3.1 has miscompiled a tile in which it did.
+    const Expr passes = op == Op::check ? r_[r_.old.nodes[id].in[0]] | negation(is_own) : Expr();
+    if (op == Op::scatter) r_.begin_if(is_own);
     const int copy = r_.copy(id);
     Node& node = r_.nodes.at[copy];
     if (op == Op::check || has_trait(op, Trait::accesses | Trait::leaf))
       node.argument += model_.stages.at[stage].first_argument;
     while (op == Op::lookup && stage-- > 0) node.immediate += model_.stages.at[stage].program->pool_size;
-    if (kind_of(op) == Kind::effect) r_.end_then();
+    if (op == Op::check) node.in[0] = static_cast<int>(passes.id);
+    if (op == Op::scatter) r_.end_then();
   }
 
   Rewriter& r_;

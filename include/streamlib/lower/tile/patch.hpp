@@ -8,8 +8,8 @@ namespace streamlib::detail::lower {
 /// Where a work-item's cells lie, and how they get to and from memory.
 class Patch {
  public:
-  /// As the kernels see it, and whether it is the tile's own and not its halo's.
-  struct Coordinate {
+  /// A coordinate as the kernels see it, or a position in a buffer; and whether it is the tile's own, not its halo's.
+  struct Place {
     Expr value, is_own;
   };
 
@@ -55,7 +55,7 @@ class Patch {
   }
 
   /// On the sliding axis, that of the plane `lag` behind this round's.
-  STREAMLIB_COLD const Coordinate& coordinate(int axis, int cell, int lag) const {
+  STREAMLIB_COLD const Place& coordinate(int axis, int cell, int lag) const {
     return coordinates_[axis].at[axis == shape_.sliding_axis() ? lag + pipeline_.lead : pipeline_.cell(cell)[axis]];
   }
 
@@ -67,15 +67,15 @@ class Patch {
     Expr row = b_.add(instruction(Op::buffer, unit, Input::field, shape_.argument_of(buffer), 0, size));
     Expr keeps_row = 1;
     if (shape_.plan.streams) {
-      const Coordinate& plane = coordinate(first_, 0, lag);
+      const Place& plane = coordinate(first_, 0, lag);
       const Expr held = is_store ? plane.value : clamped(plane.value, layout, first_, 1);
       row = b_.address(row, held * b_.input(Input::stride, first_, shape_.argument_of(layout)), unit, size);
       keeps_row = is_kept(plane, layout, first_);
     }
     for (int cell = 0; cell < pipeline_.patch_size(); cell += lanes) {
-      const Vector& vector = vectors_.at[layout * pipeline_.patch_size() + cell];
-      const Expr memory = b_.address(row, vector.position, track.type, size, track.offset);
-      const Expr keeps = keeps_row & vector.is_kept;
+      const Place& vector = vectors_.at[layout * pipeline_.patch_size() + cell];
+      const Expr memory = b_.address(row, vector.value, track.type, size, track.offset);
+      const Expr keeps = keeps_row & vector.is_own;
       if (is_store) {
         b_.begin_if(keeps), b_.write(memory, cells + cell, lanes), b_.end_then();
       } else {
@@ -86,10 +86,6 @@ class Patch {
   }
 
  private:
-  struct Vector {
-    Expr position, is_kept;
-  };
-
   STREAMLIB_COLD Expr wrapped(int axis, Expr place) const {
     return model_.periods[axis] == 0 ? place : redirected(Edge::wrap, place, b_.input(Input::period, axis));
   }
@@ -101,7 +97,7 @@ class Patch {
     const Expr raised = most(value, b_.input(Input::held_begin, axis, shape_.argument_of(buffer)));
     return least(raised, b_.input(Input::held_end, axis, shape_.argument_of(buffer)) - lanes);
   }
-  STREAMLIB_COLD Expr is_kept(const Coordinate& at, int buffer, int axis) const {
+  STREAMLIB_COLD Expr is_kept(const Place& at, int buffer, int axis) const {
     return at.is_own &
            lies_between(at.value, at.value, Input::held_begin, Input::held_end, axis, shape_.argument_of(buffer));
   }
@@ -127,14 +123,14 @@ class Patch {
   /// and it is not stored.
   STREAMLIB_COLD void place_vector(int buffer, int cell) {
     const TileBuffer& described = shape_.buffers.at[buffer];
-    Vector vector{0, 1};
+    Place vector{0, 1};
     for (int axis = first_; axis < max_rank && described.layout == buffer && cell % described.lanes == 0; ++axis) {
       if (axis == shape_.sliding_axis()) continue;
-      const Coordinate& at = coordinate(axis, cell, 0);
+      const Place& at = coordinate(axis, cell, 0);
       Expr distance = clamped(at.value, buffer, axis, axis == last_axis ? described.lanes : 1);
       if (axis != last_axis || described.has_unit_stride == 0)
         distance = distance * b_.input(Input::stride, axis, shape_.argument_of(buffer));
-      vector = {vector.position + distance, vector.is_kept & is_kept(at, buffer, axis)};
+      vector = {vector.value + distance, vector.is_own & is_kept(at, buffer, axis)};
     }
     vectors_.push(vector);
   }
@@ -145,9 +141,9 @@ class Patch {
   const Pipeline& pipeline_;
   int first_ = first_axis(model_.rank);
   Expr own_begin_[max_rank], own_end_[max_rank];
-  List<Coordinate> coordinates_[max_rank];
+  List<Place> coordinates_[max_rank];
   List<Expr> counters_;
-  List<Vector> vectors_;  // For each buffer and cell, where a vector starts.
+  List<Place> vectors_;  // For each buffer and cell, where a vector starts.
 };
 
 }  // namespace streamlib::detail::lower

@@ -217,7 +217,7 @@ class Printer {
       line("barrier(CLK_LOCAL_MEM_FENCE);", id);
       if (node.is(Barrier::rejoin)) line("#endif", id);
     } else if (op == Op::print) {
-      if (!continues(node)) print_call(id);
+      if (std::is_constant_evaluated() && !continues(node)) print_call(id);  // Only a sweep prints.
     } else {
       line(values_.at[id].uses == 0 ? "$e;" : "const $t $v = $e;", id);
     }

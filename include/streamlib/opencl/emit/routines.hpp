@@ -69,18 +69,12 @@ class Routines {
       table(node, program.pool + node.immediate);
     } else if (node.op == Op::atomic) {
       atomic(node.get<Update>(), node.type, "global");
-    } else if (node.op == Op::group_fold) {
-      const Text fold = rule(instruction(Op::fold, node.type, node.get<Fold>()));
-      if (is_new(Text("group_$0", {fold}))) text.add(group_fold_source, {stored_name(node.type), fold});
-    } else if (node.op != Op::call) {
-      rule(node);
-    } else if (node.is(Routine::report)) {
+    } else if (node.op == Op::redirect) {
+      rule(Text("$0_$1", {attribute_name(node), name_of(node.type)}), lower::rule_of(node.get<Edge>(), node.type));
+    } else if (node.op == Op::call && node.is(Routine::report)) {
       once("report", report_source);
-    } else if (node.is(Routine::clear_bins)) {
-      bins(node, static_cast<Update>(node.field));
-    } else if (node.is(Routine::claim) || node.is(Routine::place)) {
-      once("scan", scan_source), once("ledger", ledger_source);
-      if (node.is(Routine::place) && is_new("place")) text.add(place_source, {node.immediate});
+    } else if (std::is_constant_evaluated()) {  // Only a sweep collects, so no user's program need hold this code.
+      define_for_collecting(node);
     }
   }
 
@@ -97,12 +91,29 @@ class Routines {
     if (is_new(name)) text.add(source, {name, piece});
   }
 
-  /// These return the name of their function.
-  STREAMLIB_COLD constexpr Text rule(const Instruction& node) {
-    Text name(node.op == Op::fold ? "$0_of_$1" : "$0_$1", {attribute_name(node), name_of(node.type)});
-    if (!is_new(name)) return name;
-    Draft draft = lower::rule_of(node);
-    text.add("$0 $1($0 a, $0 b) {\n$2}\n\n", {name_of(node.type), name, as_piece(Printer(view(draft)).code)});
+  STREAMLIB_COLD constexpr void rule(const Text& name, const Draft& function) {
+    if (is_new(name))
+      text.add("$0 $1($0 a, $0 b) {\n$2}\n\n",
+               {name_of(function.nodes.at[0].type), name, as_piece(Printer(view(function)).code)});
+  }
+
+  constexpr void define_for_collecting(const Instruction& node) {
+    if (node.op != Op::call) {
+      const Text name = fold(node.get<Fold>(), node.type);
+      if (node.op == Op::group_fold && is_new(Text("group_$0", {name})))
+        text.add(group_fold_source, {stored_name(node.type), name});
+    } else if (node.is(Routine::clear_bins)) {
+      bins(node, static_cast<Update>(node.field));
+    } else if (node.is(Routine::claim) || node.is(Routine::place)) {
+      once("scan", scan_source), once("ledger", ledger_source);
+      if (node.is(Routine::place) && is_new("place")) text.add(place_source, {node.immediate});
+    }
+  }
+
+  /// These two return the name of their function.
+  constexpr Text fold(Fold how, Type type) {
+    Text name("$0_of_$1", {fold_names[static_cast<int>(how)], name_of(type)});
+    rule(name, lower::rule_of(how, type));
     return name;
   }
 
@@ -125,16 +136,16 @@ class Routines {
     return name;
   }
 
-  STREAMLIB_COLD constexpr void bins(const Instruction& node, Update update) {
+  constexpr void bins(const Instruction& node, Update update) {
     once("PEEK", peek_source);
     Text merged(update == Update::bit_and  ? "value & other"
                 : update == Update::bit_or ? "value | other"
                                            : "value ^ other");
     if (update == Update::add || update == Update::min || update == Update::max)
-      merged = Text("$0(value, other)", {rule(instruction(Op::fold, node.type,
-                                                          update == Update::add   ? Fold::sum
-                                                          : update == Update::min ? Fold::min
-                                                                                  : Fold::max))});
+      merged = Text("$0(value, other)", {fold(update == Update::add   ? Fold::sum
+                                              : update == Update::min ? Fold::min
+                                                                      : Fold::max,
+                                              node.type)});
     const Text in_local = atomic(update, node.type, "local"), in_global = atomic(update, node.type, "global");
     text.add(bins_source, {node.argument, name_of(node.type), name_of(unsigned_of(node.type)), node.immediate,
                            literal_text(node.type, identity_bits(update, node.type)), in_local, in_global, merged});
