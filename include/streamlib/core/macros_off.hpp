@@ -7,8 +7,12 @@
 #endif
 #pragma push_macro("Bool")
 #undef Bool
+#pragma push_macro("None")
+#undef None
 #pragma push_macro("Complex")
 #undef Complex
+#pragma push_macro("TileShape")
+#undef TileShape
 #pragma push_macro("I")
 #undef I
 #pragma push_macro("min")

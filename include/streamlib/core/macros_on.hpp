@@ -1,6 +1,8 @@
 // Brings back what macros_off.hpp set aside.
 #pragma pop_macro("Bool")
+#pragma pop_macro("None")
 #pragma pop_macro("Complex")
+#pragma pop_macro("TileShape")
 #pragma pop_macro("I")
 #pragma pop_macro("min")
 #pragma pop_macro("max")
