@@ -5,6 +5,7 @@
 #include <limits>
 #include <numeric>
 #include <random>
+#include <streamlib/opencl/launch/fold.hpp>
 #include <vector>
 
 #include "support.hpp"
@@ -208,7 +209,7 @@ TEST_CASE("the passes over more than 2^31 elements build") {
   if (on_cpu_back_end()) return;  // It has one form for all sizes.
   using namespace detail;
   const FoldCode code = CompiledOperation<int, Named<int, Fold::sum>, true>::for_folds();
-  auto& backend = *default_device().backend().driver();
+  auto& backend = dynamic_cast<OpenclBackend&>(default_device().backend());
   for (const auto& [unroll, scans] : {std::pair<int, std::int16_t>{0, 0}, {4, 0}, {4, 1}}) {
     const opencl::FoldVariant wide{code.opencl_source.data(), {16, 1, 0, 0}, unroll, scans, 0};
     CHECK_NOTHROW(opencl::fold_executable(backend, code.operation, wide));

@@ -147,7 +147,7 @@ ForcedPlan plan_of(const char* kind, const Form& form, const detail::StepModel& 
   } else {
     require(cover_with_groups(plan, model, needed), kind, "no room");
     const Pipeline pipeline(model, plan);
-    require(Exchange(pipeline, product(plan.items)).parcels.size > 0, kind, "work-items exchange nothing");
+    require(Exchange(pipeline, product(plan.items)).vectors.size > 0, kind, "work-items exchange nothing");
     if (plan.streams)
       require((pipeline.phases < levels) == (form.levels_per_barrier > 1), kind,
               "it has other barriers than asked for");

@@ -45,7 +45,7 @@ constexpr std::int64_t slope_of(const Program& program, const Home* homes, const
 constexpr Home spread_of(const Program& program, const Home* homes, int id, Spread exit) {
   constexpr Home uniform{Spread::uniform, 0, 0}, varying{Spread::varying, 0, 0};
   const Node& node = program.nodes[id];
-  if (node.op == Op::index) return node.variant == last_axis ? Home{Spread::linear, 1, 0} : uniform;
+  if (node.op == Op::index) return node.axis() == last_axis ? Home{Spread::linear, 1, 0} : uniform;
   if (node.op == Op::tap || kind_of(node.op) == Kind::effect) return varying;
   if (node.op == Op::result && exit != Spread::uniform) return varying;
   bool is_uniform = true;

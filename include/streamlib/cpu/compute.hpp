@@ -31,7 +31,7 @@ STREAMLIB_INLINE auto compute_scalar(Frame<Holder>& frame) {
   else if constexpr (node.op == Op::lookup)
     return table_entries<T, Holder, node.immediate>[a];
   else if constexpr (node.op == Op::math)
-    return lane_math<MathFunction(node.variant)>(a, frame.template held<node.in[node.count / 2]>(), last);
+    return lane_math<node.template get<MathFunction>()>(a, frame.template held<node.in[node.count / 2]>(), last);
   else
     return evaluate<node.op>(a, last);
 }
@@ -59,7 +59,7 @@ STREAMLIB_INLINE auto compute_lanes(Frame<Holder>& frame) {
       entries[lane] = table_entries<Native<node.type>, Holder, node.immediate>[a[lane]];
     return node.type == Type::boolean ? -entries : entries;
   } else if constexpr (node.op == Op::math) {
-    return lane_math<MathFunction(node.variant)>(a, frame.template lanes<node.in[node.count / 2]>(), last);
+    return lane_math<node.template get<MathFunction>()>(a, frame.template lanes<node.in[node.count / 2]>(), last);
   } else if constexpr (is_comparison(node.op)) {
     return resize_lanes<V>(evaluate_lanes<node.op>(a, last));
   } else {
@@ -122,7 +122,7 @@ STREAMLIB_INLINE void set_invariant(Frame<Holder>& frame) {
     const Access& access = frame.task->arguments[node.argument];
     Native<node.type> value{};
     if constexpr (node.op == Op::extent)
-      value = static_cast<Native<node.type>>(access.extents[node.variant]);
+      value = static_cast<Native<node.type>>(access.extents[node.axis()]);
     else
       std::memcpy(&value, access.memory + access.start + node.field, sizeof value);
     result = value;

@@ -67,7 +67,8 @@ struct Adjacent {
 constexpr bool is_light(const Program& program, int from, int to) {
   for (int id = from; id < to; ++id) {
     const Node& node = program.nodes[id];
-    if (node.may_fault || is_division(node.op) || node.op == Op::math || (node.op > Op::tap && node.op != Op::combine))
+    if (node.may_fault || is_division(node.op) || node.op == Op::math || node.op == Op::gather ||
+        (kind_of(node.op) != Kind::pure && node.op != Op::combine))
       return false;
   }
   return to - from <= 8;
@@ -106,8 +107,8 @@ struct Control {
   template <int id, Op op, Mode mode>
   STREAMLIB_INLINE static void run(F& frame, [[maybe_unused]] Mask mask) {
     if constexpr (op == Op::index) {
-      frame.template at<id>() = static_cast<Native<program.nodes[id].type>>(frame.index[program.nodes[id].variant]);
-    } else if constexpr (op <= Op::lookup || op == Op::phi) {
+      frame.template at<id>() = static_cast<Native<program.nodes[id].type>>(frame.index[program.nodes[id].axis()]);
+    } else if constexpr ((kind_of(op) == Kind::pure && !has_trait(op, Trait::accesses)) || op == Op::phi) {
       if constexpr (program.nodes[id].may_fault)
         compute_checked<id>(frame, mask);
       else

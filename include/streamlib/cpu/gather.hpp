@@ -213,7 +213,7 @@ STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>:
   using X = Indexing<id, Holder>;
   using L = Layout<Holder>;
   using V = typename L::template Stored<X::node.type>;
-  constexpr auto update = static_cast<Update>(X::node.variant);
+  constexpr auto update = X::node.template get<Update>();
   const V value = frame.template stored<X::node.in[X::rank]>();
   LaneSet set = lanes_of(mask);
   if (frame.task->owned != nullptr)
@@ -226,7 +226,7 @@ STREAMLIB_INLINE void run_scatter(Frame<Holder>& frame, typename Layout<Holder>:
   }
   using Values = std::array<LaneOf<V>, L::lanes>;
   auto first = __builtin_bit_cast(Values, value);
-  if constexpr (update == Update::store || (update <= Update::max && !Holder::program.traits.uses_atomic_results)) {
+  if constexpr (update == Update::store || (commutes(update) && !Holder::program.traits.uses_atomic_results)) {
     const Window& window = frame.windows[X::node.argument];
     std::byte* const origin = update == Update::store ? window.origin : window.own_origin;
     if (Vector<int, L::lanes> offsets{}; origin != nullptr && X::find_offsets(frame, mask, offsets)) [[likely]]

@@ -211,7 +211,7 @@ template <Update update, class T, std::size_t lanes>
 template <Update update, class T, class I, int lanes, int rank>
 [[gnu::noinline]] LaneSet scatter(const Reference& at, const Indices<I, lanes, rank>& indices, LaneSet set, T* first,
                                   const T* second) {
-  if constexpr (update >= Update::add && update <= Update::max) {
+  if constexpr (commutes(update)) {
     if (at.access.is_private)
       return for_each_element(at, indices, set, [&](int lane, std::byte* to) {
         T& element = *reinterpret_cast<T*>(to);

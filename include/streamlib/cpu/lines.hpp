@@ -22,7 +22,8 @@ struct Lines {
       bool has_known_operands = depth == 0;
       for (int i = 0; i < node.count; ++i) has_known_operands = has_known_operands && is_known.at[node.in[i]];
       if (!has_known_operands) continue;
-      is_known.at[id] = node.op <= Op::math && !node.may_fault && homes[id].spread != Spread::varying;
+      is_known.at[id] =
+          has_trait(node.op, Trait::leaf | Trait::arithmetic) && !node.may_fault && homes[id].spread != Spread::varying;
       if (node.op == Op::gather && runs_along_a_row(node, homes)) of[id] = ++count;
     }
     for (int id = size; id-- > 0;)

@@ -52,7 +52,7 @@ class Tile {
   }
 
   STREAMLIB_INLINE void perform(const Move& move, const Box& box, int step) {
-    if (move.kind < Move::run) return copy(move, box);
+    if (move.is_copy()) return copy(move, box);
     const Stage& stage = context_.model.stages.at[move.stage];
     const Task task{moves_.accesses.at + move.accesses, context_.pass.first_step + step + move.step, &move.owned};
     if (move.kind == Move::run) return stage.cpu->run(task, box, outcomes_[move.stage]);
@@ -78,7 +78,7 @@ class Tile {
   /// The part of a move that falls to the round that loads from `row` on. Returns whether there is any.
   STREAMLIB_INLINE bool find_band(const Move& move, std::int64_t row, Box& box) const {
     const int axis = first_axis(context_.model.rank);
-    const std::int64_t first = row - move.lag + (move.kind < Move::run ? 0 : move.shift[axis]);
+    const std::int64_t first = row - move.lag + (move.is_copy() ? 0 : move.shift[axis]);
     box = move.box;
     box.begin[axis] = most(box.begin[axis], first);
     box.end[axis] = least(box.end[axis], first + context_.plan.band);

@@ -40,6 +40,8 @@ struct Move {
   int stage = 0;
   int step = 0;
   Box owned{};
+
+  bool is_copy() const { return kind != run && kind != run_strips; }
 };
 
 /// What one tile does in a pass. Its coordinates run on past an axis that wraps.

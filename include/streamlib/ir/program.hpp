@@ -13,23 +13,23 @@ namespace streamlib::detail {
 /// These types have no member initialisers, since large arrays of them must be cheap in constant evaluation.
 struct Instruction {
   Op op;
-  Type type;             ///< Of the result; for an effect, of the value.
-  std::uint8_t variant;  ///< Stores the operation's one attribute, which the functions below give its type.
+  Type type;                    ///< Of the result; for an effect, of the value.
+  std::uint8_t attribute_bits;  ///< Only for the functions below, which give the operation's one attribute its type.
   int argument;
   int field;  ///< The offset of a leaf in its element, in bytes.
   std::uint64_t immediate;
 
-  constexpr int axis() const { return variant; }
-  constexpr int lanes() const { return variant; }
+  constexpr int axis() const { return attribute_bits; }
+  constexpr int lanes() const { return attribute_bits; }
   template <class Attribute>
   constexpr Attribute get() const {
-    return static_cast<Attribute>(variant);
+    return static_cast<Attribute>(attribute_bits);
   }
   template <class Attribute>
   constexpr bool is(Attribute attribute) const {
     return get<Attribute>() == attribute;
   }
-  constexpr void set(auto attribute) { variant = static_cast<std::uint8_t>(attribute); }
+  constexpr void set(auto attribute) { attribute_bits = static_cast<std::uint8_t>(attribute); }
 
   friend constexpr bool operator==(const Instruction&, const Instruction&) = default;
 };

@@ -29,12 +29,10 @@ STREAMLIB_COLD constexpr Expr rule(Edge edge, Expr i, Expr n) {
     }
     // A mirror's first turn brings any index above zero. Unsigned, twice the extent cannot overflow.
     const Expr extent = as_unsigned(n), index = as_unsigned(i);
-    const Expr above_zero = either(i < 0, turned(edge, index, extent, [](Expr below, Expr) { return below; }), index);
-    const Expr phase = above_zero % most(period_of(edge, extent), 1);
-    return either(phase < extent, phase,
-                  turned(
-                      edge, phase, extent, [](Expr, Expr above) { return above; }))
-        .as(i.type());
+    const auto from_below = [](Expr below, Expr) { return below; };
+    const auto from_above = [](Expr, Expr above) { return above; };
+    const Expr phase = either(i < 0, turned(edge, index, extent, from_below), index) % most(period_of(edge, extent), 1);
+    return either(phase < extent, phase, turned(edge, phase, extent, from_above)).as(i.type());
   });
 }
 

@@ -112,7 +112,7 @@ STREAMLIB_COLD inline Text bits_of_value(const Call& call, int i) {
   std::string bytes = call.arguments[i].bytes;
   if (const Region& region = call.arguments[i].region; call.arguments[i].is_stream) {
     bytes.resize(region.element_size);
-    read_element(region, region.box(), bytes.data());
+    read_element(region, {}, bytes.data());
   }
   Text text;
   for (const Node& node : call.program()) {

@@ -23,7 +23,7 @@ constexpr bool is_local(const Program& program, const Parameter& parameter) {
 
 constexpr bool tells_rows(const Program& program, const Node& node) {
   return (node.op == Op::index || (node.op == Op::extent && is_local(program, program.parameters[node.argument]))) &&
-         node.variant == first_axis(program.traits.rank);
+         node.axis() == first_axis(program.traits.rank);
 }
 
 constexpr bool needs_row_numbers(const Program& program) {

@@ -99,7 +99,8 @@ class DistributedStream {
       const Box one = checked_element(to_axes(0, indices...), slab_.extents, Dim);
       const auto row = detail::mpi::Rows::of(one, Dim);
       while (slab_.rows(owner).end < row.end) ++owner;
-      if (owner == slab_.group->rank) read_element(slab_.own(row), detail::mpi::Rows{0, 1}.in(one, Dim), bytes.data());
+      if (owner == slab_.group->rank)
+        read_element(slab_.own(row), detail::mpi::Rows{0, 1}.in(one, Dim).begin, bytes.data());
       return Text("read ($0) of $1", {describe(one.begin, Dim, ", "), slab_.name()});
     });
     slab_.group->broadcast(owner, bytes.data(), bytes.size());

@@ -23,17 +23,13 @@ class Exchange {
 
   /// One that is read from the work-item `distance` ahead, and the windows that it fills.
   struct Delivery {
-    union {
-      int vector, parcel;
-    };
+    int vector;
     std::int64_t distance;
     int windows[max_cells];
   };
 
   List<Vector> vectors;
   List<Delivery> deliveries;
-  using Parcel = Vector;  // With `parcel` and `parcels`, the planner's spelling.
-  const List<Vector>& parcels = vectors;
   std::int64_t buffer_bytes = 0;  ///< For the largest phase, with room for neighbours past the group's ends.
 
   STREAMLIB_COLD Exchange(const Pipeline& pipeline, std::int64_t group_size) : pipeline_(pipeline) {

@@ -83,7 +83,7 @@ inline Box interior_of(const Program& program, const Launch& launch) {
 /// Whether a tap has to ask where the edge is. One that is sure to run and may not go outside was checked at launch.
 constexpr bool minds_edges(const Node& tap, const Parameter& parameter) {
   for (int axis = first_axis(parameter.rank); axis < max_rank; ++axis)
-    if (parameter.edges[axis] != Edge::fault || tap.variant != 0) return true;
+    if (parameter.edges[axis] != Edge::fault || !tap.is(Bounds::unknown)) return true;
   return false;
 }
 

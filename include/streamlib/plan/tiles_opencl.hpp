@@ -96,11 +96,11 @@ class OpenclPlanner {
     if (exchange.buffer_bytes > limits_.local_memory) return {};
 
     double instructions = pipeline.patch_size() * arithmetic() * (plan.streams ? plan.depth : 1);
-    for (const Exchange::Parcel& parcel : exchange.parcels)
-      instructions += 1 + parcel.count * size_of(parcel.type) / 4.0;
+    for (const Exchange::Vector& vector : exchange.vectors)
+      instructions += 1 + vector.count * size_of(vector.type) / 4.0;
     for (const Exchange::Delivery& delivery : exchange.deliveries)
       instructions +=
-          1 + exchange.parcels.at[delivery.parcel].count * size_of(exchange.parcels.at[delivery.parcel].type) / 4.0;
+          1 + exchange.vectors.at[delivery.vector].count * size_of(exchange.vectors.at[delivery.vector].type) / 4.0;
     instructions += family_.per_barrier * pipeline.phases / plan.exchange_buffers;
     if (plan.streams)
       instructions +=

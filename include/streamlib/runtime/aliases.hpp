@@ -42,7 +42,7 @@ STREAMLIB_OUTLINED inline bool can_run_in_place(const Call& call, int input, int
   if (call.parameter(output).always_stored) {
     const Region written = touched(call, output), &source = call.arguments[input].region;
     for (const Node& node : call.program()) {
-      if (node.op != Op::tap || node.argument != input || node.variant != 0) continue;
+      if (node.op != Op::tap || node.argument != input || node.is(Bounds::conditional)) continue;
       const Box wanted = reached(Box::at(tap_offset(node)), call.domain), inside = wanted.intersection(source.box());
       if (!overlap(source.part(inside), written)) continue;
       if (source.strides != written.strides) return false;

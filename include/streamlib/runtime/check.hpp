@@ -72,7 +72,7 @@ STREAMLIB_OUTLINED inline void check_index_width(const Call& call) {
   const Box& taps = call.parameter(argument).certain_taps;
   Axes offset{};
   for (const Node& node : call.program())
-    if (node.op == Op::tap && node.argument == argument && node.variant == 0 &&
+    if (node.op == Op::tap && node.argument == argument && !node.is(Bounds::conditional) &&
         tap_offset(node)[axis] == (is_low ? taps.begin[axis] : taps.end[axis] - 1))
       offset = tap_offset(node);
   Axes index = call.domain.begin;

@@ -14,8 +14,7 @@ namespace streamlib::detail {
 /// Tiles run their steps in no common order, so what scatters from different steps do must not depend on it.
 STREAMLIB_COLD inline bool scatters_commute(const Program& program, int argument) {
   const Parameter& parameter = program.parameters[argument];
-  if (std::has_single_bit(parameter.updates) && parameter.updates > 1 &&
-      parameter.updates < 1U << static_cast<int>(Update::exchange))
+  if (std::has_single_bit(parameter.updates) && commutes(static_cast<Update>(std::countr_zero(parameter.updates))))
     return true;
   for (int axis = 0; axis < parameter.rank; ++axis) {
     Affine common;

@@ -80,8 +80,8 @@ constexpr int common_end(const Graph& graph, const List<int>& yes, const List<in
       const int here = graph.places.at[a.in[i]], there = graph.places.at[b.in[i]];
       if (here != there && (here < limit || there < limit)) limit = here < there ? here : there;
     }
-    if (a.op > Op::print) depth += nesting(a.op);
-    if (depth == 0 && (a.op < Op::push || !continues(a))) common = k + 1;
+    depth += nesting(a.op);
+    if (depth == 0 && !continues(a)) common = k + 1;
   }
   return common;
 }

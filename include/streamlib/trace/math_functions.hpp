@@ -40,7 +40,7 @@ constexpr auto math(const A&... operands) {
   if constexpr (Operands<A...>) {
     using T = Floating<A...>;
     return [](const auto&... values) {
-      return record_or_fold<T>(instruction(Op::math, type_of<T>, static_cast<int>(f)), {values...},
+      return record_or_fold<T>(instruction(Op::math, type_of<T>, f), {values...},
                                [&] { return constant_math<f>(from_bits<T>(values.bits)...); });
     }(value_as<T>(operands)...);
   } else {

@@ -30,7 +30,9 @@ constexpr void print(std::string_view format, const A&... values) {
   for (const Value& operand : operands)
     if (operand.probe != nullptr) tracer->meet(*operand.probe);
   for (const Value& operand : operands)
-    tracer->record(instruction(Op::print, operand.type, &operand == operands ? 0 : 1, 0, 0, text), {operand});
+    tracer->record(
+        instruction(Op::print, operand.type, &operand == operands ? Run::begins : Run::continues, 0, 0, text),
+        {operand});
 }
 
 }  // namespace streamlib

@@ -44,7 +44,7 @@ class Tracer {
     for (int i = 0; i < count; ++i)
       if (operands[i].probe != nullptr) meet(*operands[i].probe);
     if (muted_ != 0) return {this, nullptr, 0, what.type};
-    if (what.op >= Op::store && what.op <= Op::print) begin_effect();
+    if (kind_of(what.op) == Kind::effect) begin_effect();
     Body& body = *body_;
     if (body.cursor == body.path.size) extend_path(what, operands, count);
     const int id = body.path.at[body.cursor++].node;

@@ -77,7 +77,7 @@ class Interpreter {
       default:
         break;
     }
-    if (node.op == Op::value || node.op >= Op::tap) return access<T>(node);
+    if (node.op == Op::value || node.op == Op::print || has_trait(node.op, Trait::accesses)) return access<T>(node);
     if (!is_comparison(node.op)) return calculate<T>(node, in(0), in(1), in(2));
     return with_type(operand_type(node), [&]<class U>(U) {
       const U a = from_bits<U>(operand(node, 0)), b = from_bits<U>(operand(node, 1));
@@ -98,7 +98,7 @@ class Interpreter {
       if (node.op != math) return one_of<add, subtract, multiply, divide, negate>(node.op, a, b);
       const T exact[]{std::abs(a),   std::copysign(a, b), std::floor(a), std::ceil(a),     std::trunc(a),
                       std::round(a), std::rint(a),        std::sqrt(a),  std::fma(a, b, c)};
-      return std::to_array(exact).at(node.variant);
+      return std::to_array(exact).at(static_cast<std::size_t>(node.get<MathFunction>()));
     } else if constexpr (std::is_same_v<T, bool>) {
       return one_of<logical_not, bit_and, bit_or, bit_xor>(node.op, a, b);
     } else if constexpr (sizeof(T) < sizeof(int)) {
@@ -114,7 +114,7 @@ class Interpreter {
   T access(const Node& node) {
     const Parameter& parameter = program_.parameters[node.argument];
     Bytes& bytes = arguments_[node.argument];
-    if (node.op == Op::push && node.variant == 0) bytes.resize(bytes.size() + parameter.element_size);
+    if (node.op == Op::push && node.is(Run::begins)) bytes.resize(bytes.size() + parameter.element_size);
     const std::int64_t count = std::ssize(bytes) / parameter.element_size;
     std::int64_t at = node.op == Op::push ? count - 1 : node.op == Op::store ? index_ : 0;
     if (node.op == Op::tap) at = index_ + tap_offset(node)[last_axis];
@@ -127,7 +127,7 @@ class Interpreter {
     std::memcpy(&old, leaf, sizeof old);
     if (kind_of(node.op) == Kind::pure) return old;
     T value = from_bits<T>(operand(node, node.count - 1));
-    const auto update = static_cast<Update>(node.op == Op::scatter ? node.variant : 0);
+    const auto update = node.op == Op::scatter ? node.get<Update>() : Update::store;
     if (update == Update::add || (node.op == Op::combine && parameter.fold == Fold::sum))
       value = evaluate_fold<Fold::sum>(old, value);
     else if (update == Update::max || node.op == Op::combine)
