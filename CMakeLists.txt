@@ -46,8 +46,7 @@ if(STREAMLIB_WITH_OPENMP)
 endif()
 
 include(cmake/streamlib-runtime.cmake)
-streamlib_link_runtime(streamlib ${PROJECT_SOURCE_DIR}/include/streamlib/runtime/runtime.cpp ${STREAMLIB_WITH_OPENCL}
-                       ${STREAMLIB_WITH_OPENMP})
+streamlib_link_runtime(streamlib ${PROJECT_SOURCE_DIR}/include ${STREAMLIB_WITH_OPENCL} ${STREAMLIB_WITH_OPENMP})
 
 # The target of an opt-in header: streamlib, plus what that header needs.
 function(streamlib_add_component name dependency)

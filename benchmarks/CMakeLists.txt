@@ -66,7 +66,9 @@ foreach(suite heat kernels stencils_one_field stencils_coupled stencils_3d opera
 endforeach()
 target_compile_options(bench_heat PRIVATE -O3)  # It holds a plain loop.
 target_compile_options(bench_unoptimised PRIVATE -O0)
+set(definitions $<TARGET_PROPERTY:streamlib,INTERFACE_COMPILE_DEFINITIONS>)
 target_compile_definitions(bench_build_time PRIVATE BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
+                           BENCH_CMAKE_FLAGS="-D$<JOIN:${definitions}, -D> '$<TARGET_FILE:streamlib_runtime>'"
                            BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 # It needs mpirun, so it is not named as a suite.

@@ -1,4 +1,4 @@
-// What including the library, and a long kernel, cost a build with the plain command line.
+// What including the library, and a long kernel, cost a build: with the plain command line, and with the runtime linked.
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -27,9 +27,8 @@ struct Build {
 /// Builds a program of build_time/ twice, for the better processor time, and runs it.
 Build build(Row& row, const std::string& name, const std::string& flags = {}) {
   const std::string program = BENCH_BINARY_DIR "/" + name;
-  const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp " + flags +
-                              " -I'" BENCH_SOURCE_DIR "/../include' '" BENCH_SOURCE_DIR "/build_time/" + name +
-                              ".cpp' -lOpenCL -o '" + program + "'";
+  const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp " "-I'" BENCH_SOURCE_DIR "/../include' '" BENCH_SOURCE_DIR "/build_time/" + name +
+                              ".cpp' " + flags + " -lOpenCL -o '" + program + "'";
   const auto compile = [&] {
     const double before = seconds_of_children();
     row.check(std::system(command.c_str()) == 0, name + " builds");
@@ -45,12 +44,16 @@ Build build(Row& row, const std::string& name, const std::string& flags = {}) {
 
 int main(int argc, char** argv) {
   Suite suite(argc, argv, BENCH_COMPILER);
-  suite.row("building the heat equation", [](Row& row) {
-    const Build ours = build(row, "with_streamlib"), theirs = build(row, "with_boost_compute");
-    row.check(!ours.output.empty() && ours.output == theirs.output, "both programs print the same");
-    row.ours(ours.seconds);
-    row.peer("Boost.Compute", theirs.seconds, 1);
-  });
+  const auto heat = [&](const char* name, const char* flags, double target) {
+    suite.row(name, [=](Row& row) {
+      const Build ours = build(row, "with_streamlib", flags), theirs = build(row, "with_boost_compute");
+      row.check(!ours.output.empty() && ours.output == theirs.output, "both programs print the same");
+      row.ours(ours.seconds);
+      row.peer("Boost.Compute", theirs.seconds, target);
+    });
+  };
+  heat("building the heat equation", "", 1);
+  heat("rebuilding it as CMake does", BENCH_CMAKE_FLAGS, 2);
   suite.row("building 1,000 more operations", [](Row& row) {
     const double short_kernel = build(row, "long_kernel", "-DOPERATIONS=4").seconds;
     row.ours(build(row, "long_kernel", "-DOPERATIONS=1004").seconds - short_kernel);
