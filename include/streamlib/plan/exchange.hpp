@@ -73,7 +73,7 @@ class Exchange {
   /// Delivers a vector if all of its cells are wanted, and strikes those from the list.
   STREAMLIB_COLD void deliver(int index, List<int>& wanted, std::int64_t distance) {
     const Vector& vector = vectors.at[index];
-    Delivery delivery{{index}, distance, {-1, -1, -1, -1}};
+    Delivery delivery{index, distance, {-1, -1, -1, -1}};
     List<int> rest;
     for (const int window : wanted) {
       int i = 0;

@@ -178,8 +178,8 @@ template <class T>
 constexpr void record_leaves(Op op, Port port, const Val<T>& element) {
   meet_probes(*port.tracer, element);
   for_each_value(element, [&](int offset, const Value& leaf) {
-    const bool is_later_leaf = op == Op::push && offset != 0;
-    port.tracer->record(instruction(op, leaf.type, is_later_leaf ? 1 : 0, port.argument, offset), {leaf});
+    const Run run = op == Op::push && offset != 0 ? Run::continues : Run::begins;
+    port.tracer->record(instruction(op, leaf.type, run, port.argument, offset), {leaf});
   });
 }
 
