@@ -24,6 +24,9 @@ target_compile_options(streamlib INTERFACE
   "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fconstexpr-ops-limit=8000000000;-fconstexpr-loop-limit=16777216>"
   "$<$<COMPILE_LANG_AND_ID:CXX,Clang,AppleClang>:-fconstexpr-steps=1000000000>")
 
+include(cmake/streamlib-runtime.cmake)
+streamlib_add_runtime(streamlib ${PROJECT_SOURCE_DIR}/include)
+
 find_package(xsimd REQUIRED)
 include(cmake/streamlib-mend-xsimd.cmake)
 find_package(Threads REQUIRED)
@@ -44,9 +47,6 @@ if(STREAMLIB_WITH_OPENMP)
   find_package(OpenMP REQUIRED COMPONENTS CXX)
   target_link_libraries(streamlib INTERFACE OpenMP::OpenMP_CXX)
 endif()
-
-include(cmake/streamlib-runtime.cmake)
-streamlib_link_runtime(streamlib ${PROJECT_SOURCE_DIR}/include ${STREAMLIB_WITH_OPENCL} ${STREAMLIB_WITH_OPENMP})
 
 # The target of an opt-in header: streamlib, plus what that header needs.
 function(streamlib_add_component name dependency)

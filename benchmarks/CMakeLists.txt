@@ -52,10 +52,15 @@ endif()
 
 add_custom_target(benchmarks)
 
+add_library(bench_runtime STATIC)
+target_link_libraries(bench_runtime PUBLIC streamlib::streamlib)
+target_compile_options(bench_runtime PRIVATE -O2)
+
 # add_suite(name [more sources...]) makes the program bench_<name> from <name>.cpp.
 function(add_suite name)
   add_executable(bench_${name} ${name}.cpp ${ARGN})
-  target_link_libraries(bench_${name} PRIVATE bench_harness streamlib::streamlib)
+  target_link_libraries(bench_${name} PRIVATE bench_harness bench_runtime)
+  set_target_properties(bench_${name} PROPERTIES STREAMLIB_HAS_RUNTIME ON)
   target_compile_options(bench_${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O2>)  # As the manual builds a program.
   add_dependencies(benchmarks bench_${name})
 endfunction()
@@ -66,9 +71,9 @@ foreach(suite heat kernels stencils_one_field stencils_coupled stencils_3d opera
 endforeach()
 target_compile_options(bench_heat PRIVATE -O3)  # It holds a plain loop.
 target_compile_options(bench_unoptimised PRIVATE -O0)
-set(definitions $<TARGET_PROPERTY:streamlib,INTERFACE_COMPILE_DEFINITIONS>)
+set_target_properties(bench_unoptimised PROPERTIES STREAMLIB_HAS_RUNTIME OFF)
 target_compile_definitions(bench_build_time PRIVATE BENCH_COMPILER="${CMAKE_CXX_COMPILER}"
-                           BENCH_CMAKE_FLAGS="-D$<JOIN:${definitions}, -D> '$<TARGET_FILE:streamlib_runtime>'"
+                           BENCH_CMAKE_FLAGS="-DSTREAMLIB_LINKED_RUNTIME '$<TARGET_FILE:bench_runtime>'"
                            BENCH_SOURCE_DIR="${CMAKE_CURRENT_SOURCE_DIR}" BENCH_BINARY_DIR="${CMAKE_CURRENT_BINARY_DIR}")
 
 # It needs mpirun, so it is not named as a suite.

@@ -1,4 +1,4 @@
-// What including the library, and a long kernel, cost a build: with the plain command line, and with the runtime linked.
+// What including the library, and a long kernel, cost a build.
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -27,8 +27,9 @@ struct Build {
 /// Builds a program of build_time/ twice, for the better processor time, and runs it.
 Build build(Row& row, const std::string& name, const std::string& flags = {}) {
   const std::string program = BENCH_BINARY_DIR "/" + name;
-  const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp " "-I'" BENCH_SOURCE_DIR "/../include' '" BENCH_SOURCE_DIR "/build_time/" + name +
-                              ".cpp' " + flags + " -lOpenCL -o '" + program + "'";
+  const std::string command = "'" BENCH_COMPILER "' -std=c++20 -O2 -march=native -fopenmp -I'" BENCH_SOURCE_DIR
+                              "/../include' '" BENCH_SOURCE_DIR "/build_time/" +
+                              name + ".cpp' " + flags + " -lOpenCL -o '" + program + "'";
   const auto compile = [&] {
     const double before = seconds_of_children();
     row.check(std::system(command.c_str()) == 0, name + " builds");

@@ -15,16 +15,16 @@ set(STREAMLIB_TEST_CACHE ${PROJECT_BINARY_DIR}/cache CACHE PATH "Where tests kee
 # Idle threads sleep, as tests run side by side.
 set(STREAMLIB_TEST_ENVIRONMENT XDG_CACHE_HOME=${STREAMLIB_TEST_CACHE} OMP_WAIT_POLICY=passive)
 
-# Parsing the library is most of the cost of a small program, so they all share one precompiled header.
-file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
-add_library(streamlib_precompiled OBJECT EXCLUDE_FROM_ALL ${PROJECT_BINARY_DIR}/precompiled.cpp)
+# The runtime and parsing are most of the cost of a small program, so they all share one copy and one precompiled header.
+add_library(streamlib_precompiled STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(streamlib_precompiled PRIVATE streamlib::streamlib)
 target_precompile_headers(streamlib_precompiled PRIVATE <streamlib/stream.hpp>)
 
 # streamlib_add_program(<target> <source>...), for a program that adds no compiler flags of its own.
 function(streamlib_add_program target)
   add_executable(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE streamlib::streamlib)
+  target_link_libraries(${target} PRIVATE streamlib::streamlib streamlib_precompiled)
+  set_target_properties(${target} PROPERTIES STREAMLIB_HAS_RUNTIME ON)
   target_precompile_headers(${target} REUSE_FROM streamlib_precompiled)
 endfunction()
 

@@ -6,6 +6,7 @@ add_library(streamlib_test_main OBJECT main.cpp)
 target_link_libraries(streamlib_test_main PUBLIC streamlib::streamlib Catch2::Catch2)
 target_include_directories(streamlib_test_main PUBLIC .)
 target_compile_options(streamlib_test_main PRIVATE -O0)
+set_target_properties(streamlib_test_main PROPERTIES STREAMLIB_HAS_RUNTIME ON)
 
 file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 list(REMOVE_ITEM sources main.cpp)

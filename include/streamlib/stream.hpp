@@ -2,6 +2,7 @@
 #include <streamlib/core/macros_off.hpp>
 
 // The whole library, apart from the opt-in headers beside this one.
+#include <streamlib/core/modules.hpp>
 #include <streamlib/host/iterate.hpp>
 #include <streamlib/host/kernel.hpp>
 #include <streamlib/host/mdspan.hpp>
@@ -9,10 +10,13 @@
 #include <streamlib/host/stream.hpp>
 #include <streamlib/trace/language.hpp>
 
-#ifdef STREAMLIB_HEADER_ONLY
+#ifndef STREAMLIB_LINKED_RUNTIME
 #include <streamlib/runtime/runtime.hpp>
-#elif defined(_OPENMP) && !defined(STREAMLIB_RUNTIME_HAS_OPENMP)
-#include <streamlib/cpu/threads.hpp>
+#endif
+
+// A process has OpenCL devices if any of its files, apart from a linked runtime, is built with OpenCL.
+#ifndef STREAMLIB_NO_OPENCL
+STREAMLIB_OFFER(STREAMLIB_DISCOVERY_OFFER, streamlib_discover)
 #endif
 
 #include <streamlib/core/macros_on.hpp>

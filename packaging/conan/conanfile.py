@@ -1,5 +1,4 @@
 import re
-from itertools import product
 from pathlib import Path
 
 from conan import ConanFile
@@ -8,10 +7,6 @@ from conan.tools.build import check_min_cppstd
 from conan.tools.files import copy, load, save
 from conan.tools.layout import basic_layout
 from conan.tools.scm import Version
-
-
-def runtime_module(opencl, openmp):
-    return f"cmake/link-runtime-{opencl}-{openmp}.cmake"
 
 
 class Streamlib(ConanFile):
@@ -62,13 +57,9 @@ class Streamlib(ConanFile):
 
     def package(self):
         copy(self, "include/*", self.source_folder, self.package_folder)
-        copy(self, "cmake/*", self.source_folder, self.package_folder)
-        # One package serves all options, so it holds a CMake module for each set of them.
-        for opencl, openmp in product((True, False), repeat=2):
-            save(self, Path(self.package_folder) / runtime_module(opencl, openmp),
-                 'include("${CMAKE_CURRENT_LIST_DIR}/streamlib-runtime.cmake")\n'
-                 'streamlib_link_runtime(streamlib::streamlib "${CMAKE_CURRENT_LIST_DIR}/../include" '
-                 f'{opencl} {openmp})\n')
+        runtime = load(self, Path(self.source_folder) / "cmake/streamlib-runtime.cmake")
+        save(self, Path(self.package_folder) / "runtime.cmake",
+             runtime + 'streamlib_add_runtime(streamlib::streamlib "${CMAKE_CURRENT_LIST_DIR}/include")\n')
         copy(self, "LICENSE", self.source_folder, Path(self.package_folder) / "licenses")
 
     def _component(self, name, requires):
@@ -80,8 +71,7 @@ class Streamlib(ConanFile):
 
     def package_info(self):
         self.cpp_info.set_property("cmake_target_name", "streamlib::all")
-        self.cpp_info.set_property("cmake_build_modules",
-                                   [runtime_module(self.options.with_opencl, self.options.with_openmp)])
+        self.cpp_info.set_property("cmake_build_modules", ["runtime.cmake"])
         core = self._component("streamlib", ["xsimd::xsimd"])
 
         # The same limits as in CMakeLists.txt.

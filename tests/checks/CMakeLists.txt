@@ -33,6 +33,7 @@ target_link_libraries(other_library PRIVATE other_unit)
 add_library(probe_main OBJECT probe.cpp)
 target_link_libraries(probe_main PUBLIC streamlib::streamlib)
 target_precompile_headers(probe_main REUSE_FROM streamlib_precompiled)
+set_target_properties(other_unit probe_main PROPERTIES STREAMLIB_HAS_RUNTIME ON) # Their users compile it.
 add_executable(probe)
 target_link_libraries(probe PRIVATE probe_main other_unit)
 add_executable(probe_with_library)

@@ -14,3 +14,11 @@ constexpr auto branchy = kernel([](In<float> start, Float scale, Out<float> out)
 });
 
 void launch(Stream<float>& s) { branchy(s, 0.5F, s); }
+
+// Lowering makes many nodes of a checked gather, and the default limits still leave room for a large window of them.
+constexpr auto window = kernel([](In<int> corner, Gather<float, 2> u, Out<float> out) {
+  Float sum = 0;
+  for (int k = 0; k < 15 * 15; ++k) sum += u(corner + k / 15, corner + k % 15);
+  out = sum;
+});
+static_assert(!window.opencl_source().empty());

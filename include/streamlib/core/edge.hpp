@@ -32,8 +32,9 @@ constexpr std::int64_t modulo(std::int64_t index, std::int64_t period) {
 template <class I>
 STREAMLIB_INLINE constexpr I turned(Edge edge, I index, I extent, const auto& by_side) {
   if (edge == Edge::clamp) return by_side(I{}, extent - 1);
-  if (edge == Edge::wrap) return by_side(index + extent, index - extent);
-  return by_side(I{}, extent + extent - (edge == Edge::reflect ? 2 : 0)) - (edge == Edge::reflect ? index : index + 1);
+  if (edge == Edge::wrap) return index + by_side(extent, I{} - extent);
+  if (edge == Edge::reflect) return by_side(I{}, extent + extent - 2) - index;
+  return by_side(I{}, extent + extent) - index - 1;
 }
 
 /// After how many indices the elements repeat. It is 0 for a single element that is reflected.

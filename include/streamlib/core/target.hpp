@@ -42,26 +42,19 @@
 /// For the pieces of an expanded kernel, which must become one function at every optimisation level.
 #define STREAMLIB_INLINE [[gnu::always_inline]] inline
 
-// The runtime is all that depends on no kernel. A program that links it, as CMake's do, sees only the declarations of
-// its entries. A file whose settings it cannot serve compiles its own, as every file does with the headers alone.
-#if !defined(STREAMLIB_HEADER_ONLY) && (!defined(STREAMLIB_LINKED_RUNTIME) || defined(_GLIBCXX_DEBUG) || \
-                                        (defined(STREAMLIB_NO_OPENCL) && defined(STREAMLIB_RUNTIME_HAS_OPENCL)))
-#define STREAMLIB_HEADER_ONLY
-#endif
-
-// STREAMLIB_ENTRY defines a function that host/ declares. It is inline in the linked runtime too, so that files of both
-// kinds link together.
-#if defined(STREAMLIB_BUILDS_RUNTIME)
-#define STREAMLIB_OUTLINED
-#define STREAMLIB_ENTRY [[gnu::used]] inline
-#else
-#define STREAMLIB_ENTRY STREAMLIB_OUTLINED inline
 // Bookkeeping gains little from optimisation, so GCC can go easy on it where each of the user's files compiles it.
-#if defined(__OPTIMIZE__) && !defined(__clang__)
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(STREAMLIB_LINKED_RUNTIME)
 #define STREAMLIB_OUTLINED [[gnu::noinline, gnu::optimize("O1")]]
 #else
 #define STREAMLIB_OUTLINED [[gnu::noinline]]
 #endif
+
+// Defines a function of the runtime that host/ declares. Where CMake links the runtime, the user's files see only the
+// declaration. It is inline there too, so that files of both kinds link together.
+#ifdef STREAMLIB_LINKED_RUNTIME
+#define STREAMLIB_ENTRY [[gnu::used]] inline
+#else
+#define STREAMLIB_ENTRY STREAMLIB_OUTLINED inline
 #endif
 
 /// For set-up code.

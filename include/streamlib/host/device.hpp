@@ -8,15 +8,6 @@
 
 namespace streamlib {
 
-#ifndef STREAMLIB_HEADER_ONLY
-namespace detail {
-/// Each module must link the runtime itself, even if another has its functions: it is what joins the module to the
-/// rest.
-[[gnu::visibility("hidden")]] extern const char linked_runtime;
-[[gnu::used]] static const char* const needs_runtime = &linked_runtime;
-}  // namespace detail
-#endif
-
 /// Where streams live and kernels run.
 class Device {
  public:

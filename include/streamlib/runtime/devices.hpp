@@ -17,7 +17,6 @@ namespace detail {
 
 #ifndef STREAMLIB_NO_OPENCL
 extern "C" STREAMLIB_OFFERED inline void streamlib_discover(std::vector<Backend*>& found) { opencl::discover(found); }
-STREAMLIB_OFFER(STREAMLIB_DISCOVERY_OFFER, streamlib_discover)
 #endif
 
 STREAMLIB_COLD inline std::string lower_case(std::string_view text) {
@@ -34,7 +33,6 @@ STREAMLIB_ENTRY void require_host_room(std::int64_t count, int element_size) {
 
 STREAMLIB_ENTRY Device Device::cpu() { return Device(detail::host_backend()); }
 
-/// A process has OpenCL devices if any file of any of its modules is built with OpenCL.
 STREAMLIB_ENTRY std::vector<Device> Device::all() {
   using namespace detail;
   Process& self = process();

@@ -1,10 +1,10 @@
-// CMake compiles this once for a project, in place of a copy in each of its files.
-#define STREAMLIB_BUILDS_RUNTIME
+// CMake compiles this once for a program, in place of a copy in each of its files.
+#include <streamlib/core/macros_off.hpp>
+
+// A precompiled header or a unity build may have brought macros.
 #include <streamlib/runtime/runtime.hpp>
 
 namespace streamlib::detail {
-
-const char linked_runtime = 0;
 
 template void cpu::run_chunks<false, false, false>(const Program&, const Code&, const Launch&);
 template void cpu::run_chunks<false, false, true>(const Program&, const Code&, const Launch&);
@@ -18,3 +18,5 @@ template void opencl::collecting_sweep<false>(const Sweep&);
 template void opencl::collecting_sweep<true>(const Sweep&);
 
 }  // namespace streamlib::detail
+
+#include <streamlib/core/macros_on.hpp>

@@ -74,8 +74,8 @@ class Subscript {
   template <class I>
     requires TracedScalar<std::remove_cvref_t<I>>
   constexpr Subscript(I&& index) {
-    order_.see(std::forward<I>(index));
     index_ = checked_index(index, N);
+    order_.see(std::forward<I>(index));
   }
   Subscript(const Subscript&) = delete;
   Subscript& operator=(const Subscript&) = delete;

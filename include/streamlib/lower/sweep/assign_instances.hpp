@@ -42,8 +42,11 @@ class InstanceAssigner {
     const Expr left = count.as(Type::offset) - item, is_whole = r_.let(Label::is_interior, count == length);
     const Expr distance =
         shape_.unroll == 1 ? 0 : r_.begin_for(0, shape_.unroll, 1, Unroll::fully, 0, is_whole) * group;
+    // A signed sum cannot wrap, so a driver makes each instance's distance a constant part of its address.
+    if (shape_.rank == 1)
+      set_coordinate(last_axis, first.as(Type::offset) + r_.input(Input::begin, last_axis) + distance);
     Expr rest = first + distance;
-    for (int axis = last_axis; axis >= first_; rest = rest / extents[axis--])
+    for (int axis = last_axis; axis >= first_ && shape_.rank > 1; rest = rest / extents[axis--])
       set_coordinate(axis, (axis == first_ ? rest : rest % extents[axis]) + r_.input(Input::begin, axis));
     return shape_.unroll == 1 ? distance < left : is_whole | (distance < left);
   }

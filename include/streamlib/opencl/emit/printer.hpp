@@ -16,7 +16,8 @@ class Printer {
   List<char> code;
   List<int> callers;  ///< The nodes that need a function or a table to be defined.
 
-  STREAMLIB_COLD constexpr explicit Printer(const Program& program)
+  /// Prints the nodes from `first` up to `end`, or to the last.
+  STREAMLIB_COLD constexpr explicit Printer(const Program& program, int first = 0, int end = -1)
       : program_(program), nodes_(program.nodes), values_(program.size, {}) {
     code.reserve(24 * program.size);
     for (int id = 0, block = 0; id < program.size; ++id) {
@@ -26,8 +27,8 @@ class Printer {
         values_.at[node.in[i]].uses += node.in[i] < block || (node.op == Op::select && i > 0 && !picks_) ? 2 : 1;
       if (kind_of(node.op) == Kind::structure) block = id;
     }
-    for (int id = 0; id < program.size; ++id)
-      if (!has_trait(nodes_[id].op, Trait::leaf)) statement(id, nodes_[id]);
+    for (int id = 0; id != end && id < program.size; ++id)
+      if (!has_trait(nodes_[id].op, Trait::leaf)) is_muted_ = id < first, statement(id, nodes_[id]);
   }
 
  private:
@@ -84,6 +85,7 @@ class Printer {
   }
 
   STREAMLIB_COLD constexpr void line(const char* pattern, int id) {
+    if (is_muted_) return void(depth_ += (pattern[__builtin_strlen(pattern) - 1] == '{') - (*pattern == '}'));
     if (*pattern == '}') --depth_;
     put(&"                                "[*pattern == '#' ? 32 : depth_ > 16 ? 0 : 32 - 2 * depth_]);
     print(pattern, id);
@@ -217,7 +219,7 @@ class Printer {
       line("barrier(CLK_LOCAL_MEM_FENCE);", id);
       if (node.is(Barrier::rejoin)) line("#endif", id);
     } else if (op == Op::print) {
-      if (std::is_constant_evaluated() && !continues(node)) print_call(id);  // Only a sweep prints.
+      if (std::is_constant_evaluated() && !is_muted_ && !continues(node)) print_call(id);  // Only a sweep prints.
     } else {
       line(values_.at[id].uses == 0 ? "$e;" : "const $t $v = $e;", id);
     }
@@ -232,25 +234,25 @@ class Printer {
   }
 
   /// Prints a line for each node of the run that starts at `id`, and returns whether there is one.
-  STREAMLIB_COLD constexpr bool for_run(Op op, int id, int direction, const char* pattern) {
+  STREAMLIB_COLD constexpr bool for_run(Op op, int id, const char* pattern) {
     const int first = id;
-    for (; id < program_.size && nodes_[id].op == op; id += direction) line(pattern, id);
+    for (; id < program_.size && nodes_[id].op == op; ++id) line(pattern, id);
     return id != first;
   }
 
   STREAMLIB_COLD constexpr void structure(int id, const Node& node) {
     if (node.op == Op::begin_if) {
       const int middle = program_.closer(id);
-      const bool has_phis = for_run(Op::phi, program_.closer(middle) + 1, 1, "$t $v;");
+      const bool has_phis = for_run(Op::phi, program_.closer(middle) + 1, "$t $v;");
       line(middle == id + 1 && !has_phis ? "if (!$0) {" : "if ($*) {", id);
     } else if (node.op == Op::begin_else) {
       const int end = program_.closer(id);
-      if (for_run(Op::phi, end + 1, 1, "$v = $1;") || (end != id + 1 && nodes_[id - 1].op != Op::begin_if))
+      if (for_run(Op::phi, end + 1, "$v = $1;") || (end != id + 1 && nodes_[id - 1].op != Op::begin_if))
         line("} else {", id);
     } else if (node.op == Op::end_if) {
-      for_run(Op::phi, id + 1, 1, "$v = $2;"), line("}", id);
+      for_run(Op::phi, id + 1, "$v = $2;"), line("}", id);
     } else if (node.op == Op::begin_loop) {
-      for_run(Op::carry, id + 1, 1, "$t $v = $0;"), line("for (;;) {", id);
+      for_run(Op::carry, id + 1, "$t $v = $0;"), line("for (;;) {", id);
     } else if (node.op == Op::begin_for) {
       // AMD's compiler unrolls no loop of unknown length around a barrier, and warns.
       if (!node.is(Unroll::freely))
@@ -261,7 +263,9 @@ class Printer {
              id);
       line("for ($t $v = $0; $v < $1; $v += $2) {", id);
     } else if (node.op == Op::end_loop) {
-      for_run(Op::next, id - 1, -1, "$0 = $v;"), line("}", id);
+      int first = id;
+      while (nodes_[first - 1].op == Op::next) --first;
+      for_run(Op::next, first, "$0 = $v;"), line("}", id);
     } else if (*info(node.op).pattern != 0) {
       line(info(node.op).pattern, id);
     }
@@ -269,11 +273,16 @@ class Printer {
 
   const Program& program_;
   const Node* nodes_;
-  /// Choices are calls in a long program, since thousands of `?:` reach the compiler as branches, which take it minutes
-  /// to undo.
-  bool picks_ = program_.size > 1000;
+  /// Choices are calls in a program with many, since thousands of `?:` reach the compiler as branches, which take it
+  /// minutes to undo.
+  bool picks_ = [this] {
+    int choices = 0;
+    for (const Node& node : program_) choices += node.op == Op::select ? 1 : 0;
+    return choices > 256;
+  }();
   List<Value> values_;
   int depth_ = 1;
+  bool is_muted_ = false;
 };
 
 }  // namespace streamlib::detail::opencl

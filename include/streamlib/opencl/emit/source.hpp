@@ -53,9 +53,9 @@ STREAMLIB_COLD constexpr Text preamble(const Program& program, const Printer& pr
        traits.fast_math ? "" : "#pragma OPENCL FP_CONTRACT OFF\n", routines.text});
 }
 
-/// A whole file with one kernel.
+/// A whole file with one kernel. The nodes before `first` are already `printed`.
 STREAMLIB_COLD constexpr Text kernel_source(const Program& program, const List<Binding>& bindings, const char* name,
-                                            bool spills) {
+                                            bool spills, int first = 0, std::string_view printed = {}) {
   bool may_be_aligned = false;
   for (int id = 0; id < program.size && nesting(program.nodes[id].op) == 0; ++id)
     may_be_aligned |= program.nodes[id].op == Op::builtin && program.nodes[id].is(Input::is_aligned);
@@ -78,9 +78,9 @@ STREAMLIB_COLD constexpr Text kernel_source(const Program& program, const List<B
       arrays.add("  if (UNIT_STRIDE == 2) a$0 = (global $2*)((size_t)a$0 / 16 * 16);  // Says that it is aligned.\n",
                  pieces);
   }
-  const Printer printer(program);
-  return Text("$0kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid $1(\n    $2) {\n$3$4$5}\n",
-              {preamble(program, printer), name, parameters, scalars, arrays, as_piece(printer.code)});
+  const Printer printer(program, first);
+  return Text("$0kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))\nvoid $1(\n    $2) {\n$3$4$5$6}\n",
+              {preamble(program, printer), name, parameters, scalars, arrays, printed, as_piece(printer.code)});
 }
 
 }  // namespace streamlib::detail::opencl

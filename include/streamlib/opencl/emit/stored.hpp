@@ -12,7 +12,15 @@ struct Kept {
   int size = 0;
 
   constexpr Kept(const T* from, int count) : size(count) { copy_items(items, from, count); }
+  constexpr std::string_view view() const { return {items, static_cast<std::size_t>(size)}; }
 };
+
+/// Whether the compiler's default limit on one constant is near what a long kernel needs.
+#ifdef __clang__
+inline constexpr bool has_tight_limit = true;
+#else
+inline constexpr bool has_tight_limit = false;
+#endif
 
 /// `Holder::program`, written out during constant evaluation for launches of this rank.
 template <class Holder, int rank>
@@ -22,16 +30,39 @@ struct StoredSweep {
     const Draft draft = lower::lower_sweep(Holder::program, rank);
     return Kept<Node, 1024 + 160 * Holder::program.size>(draft.nodes.at, draft.nodes.size);
   }();
+  static constexpr Program program = [] {
+    Program whole = Holder::program;
+    whole.nodes = lowered.items, whole.size = lowered.size;
+    return whole;
+  }();
+
+  /// Printing is the most work, so a long program's first three quarters are constants of their own.
+  static constexpr int quarter = has_tight_limit && program.size > 1000 ? program.size / 4 : 0;
+  template <int part>
+  static constexpr auto printed = [] {
+    const Printer printer(program, part * quarter, (part + 1) * quarter);
+    return Kept<char, 16384 + 32 * program.pool_size + 160 * quarter>(printer.code.at, printer.code.size);
+  }();
+
+  static constexpr auto start = [] {
+    if constexpr (quarter == 0) {
+      return Kept<char, 0>(nullptr, 0);
+    } else {
+      constexpr int size = printed<0>.size + printed<1>.size + printed<2>.size;
+      return Kept<char, size>(Text("$0$1$2", {printed<0>.view(), printed<1>.view(), printed<2>.view()}).view().data(),
+                              size);
+    }
+  }();
+
   struct Written {
-    Kept<char, 16384 + 4096 * Holder::program.parameter_count + 32 * Holder::program.pool_size + 160 * lowered.size>
+    Kept<char, 16384 + 4096 * program.parameter_count + 32 * program.pool_size + start.size +
+                   160 * (program.size - 3 * quarter)>
         source;
-    Kept<Binding, 2 * lowered.size> bindings;
+    Kept<Binding, 2 * program.size> bindings;
   };
   static constexpr Written written = [] {
-    Program program = Holder::program;
-    program.nodes = lowered.items, program.size = lowered.size;
     const List<Binding> used = bindings_of(program);
-    const Text text = kernel_source(program, used, "sweep", spills_scalars(used.size));
+    const Text text = kernel_source(program, used, "sweep", spills_scalars(used.size), 3 * quarter, start.view());
     return Written{{text.view().data(), static_cast<int>(text.view().size())}, {used.at, used.size}};
   }();
   static constexpr Kept<char, written.source.size> source{written.source.items, written.source.size};
