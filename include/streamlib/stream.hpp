@@ -16,7 +16,10 @@
 
 // A process has OpenCL devices if any of its files, apart from a linked runtime, is built with OpenCL.
 #ifndef STREAMLIB_NO_OPENCL
+namespace streamlib::detail {
+extern "C" void streamlib_discover(std::vector<Backend*>& found);
 STREAMLIB_OFFER(STREAMLIB_DISCOVERY_OFFER, streamlib_discover)
+}  // namespace streamlib::detail
 #endif
 
 #include <streamlib/core/macros_on.hpp>

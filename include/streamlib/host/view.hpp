@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <cstring>
 #include <iterator>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include <streamlib/core/domain.hpp>
