@@ -37,7 +37,7 @@ struct TileKernel {
 };
 
 STREAMLIB_COLD inline const TileKernel& tile_kernel(const lower::TileShape& shape) {
-  static constinit std::mutex mutex;
+  static std::mutex& mutex = *new std::mutex;  // It outlasts the destructors of static objects, which may launch.
   static constinit const TileKernel* latest = nullptr;
   Text key = tile_key(shape);
   const std::lock_guard lock(mutex);
