@@ -35,27 +35,32 @@ struct State {
   std::string prefix, failed_call;
   std::map<cl_event, long> launches_before;
 };
-State& state = *new State;
+
+/// Another library's static initialiser may call the driver before this one's has run.
+State& state() {
+  static State& one = *new State;
+  return one;
+}
 
 void count(long mock::Counts::* counter, long change = 1) {
-  const std::lock_guard lock(state.mutex);
-  state.counts.*counter += change;
+  const std::lock_guard lock(state().mutex);
+  state().counts.*counter += change;
 }
 
 cl_int injected(std::string_view call) {
-  const std::lock_guard lock(state.mutex);
-  ++state.counts.calls;
-  if (!call.starts_with(state.prefix) || state.countdown < 0 || state.countdown-- != 0) return CL_SUCCESS;
-  state.failed_call = call;
-  return state.status;
+  const std::lock_guard lock(state().mutex);
+  ++state().counts.calls;
+  if (!call.starts_with(state().prefix) || state().countdown < 0 || state().countdown-- != 0) return CL_SUCCESS;
+  state().failed_call = call;
+  return state().status;
 }
 
 /// Notes the event of a command that was queued, and which launches are done once it is.
 cl_int queued(cl_int status, const cl_event* event, bool has_waited = false) {
-  const std::lock_guard lock(state.mutex);
+  const std::lock_guard lock(state().mutex);
   if (status != CL_SUCCESS) return status;
-  if (event != nullptr) ++state.counts.other_objects, state.launches_before[*event] = state.counts.launches;
-  if (has_waited) state.launches_done = state.counts.launches;
+  if (event != nullptr) ++state().counts.other_objects, state().launches_before[*event] = state().counts.launches;
+  if (has_waited) state().launches_done = state().counts.launches;
   return status;
 }
 
@@ -83,14 +88,14 @@ void save(const std::string& source, const std::string& options) {
 
 }  // namespace
 
-mock::Counts& mock::counts() { return state.counts; }
-void mock::pretend(const std::string& card) { state.card = find_card(card.c_str()); }
+mock::Counts& mock::counts() { return state().counts; }
+void mock::pretend(const std::string& card) { state().card = find_card(card.c_str()); }
 void mock::fail(long skipped, int status, const std::string& prefix) {
-  state.countdown = skipped, state.status = status, state.prefix = prefix;
+  state().countdown = skipped, state().status = status, state().prefix = prefix;
 }
 std::string mock::disarm() {
-  state.countdown = -1;
-  return std::exchange(state.failed_call, {});
+  state().countdown = -1;
+  return std::exchange(state().failed_call, {});
 }
 
 // The first returns a status from the function that it stands in, and the second no object.
@@ -112,7 +117,7 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t size, vo
   const auto number = [&](auto value) { return bytes(&value, sizeof value); };
   const auto text = [&](const std::string& value) { return bytes(value.c_str(), value.size() + 1); };
   constexpr cl_device_info board_name_amd = 0x4038;
-  if (const Card* card = state.card) switch (what) {
+  if (const Card* card = state().card) switch (what) {
       case CL_DEVICE_TYPE:
         return number(cl_device_type{CL_DEVICE_TYPE_GPU});
       case CL_DEVICE_VENDOR:
@@ -186,7 +191,7 @@ cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* dev
   MAY_FAIL();
   const std::string source = source_of(program);
   if (!source.empty()) ::count(&mock::Counts::builds_from_source), save(source, options != nullptr ? options : "");
-  if (state.card != nullptr && !state.card->has_double && source.find("double") != std::string::npos)
+  if (state().card != nullptr && !state().card->has_double && source.find("double") != std::string::npos)
     return CL_BUILD_PROGRAM_FAILURE;
   return REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
@@ -201,7 +206,7 @@ cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel
 }
 cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
   MAY_FAIL();
-  if (state.card != nullptr && value != nullptr && 8 * index + size > 1024) return CL_OUT_OF_RESOURCES;
+  if (state().card != nullptr && value != nullptr && 8 * index + size > 1024) return CL_OUT_OF_RESOURCES;
   return REAL(clSetKernelArg)(kernel, index, size, value);
 }
 
@@ -209,7 +214,7 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                               const size_t* global, const size_t* local, cl_uint waits, const cl_event* list,
                               cl_event* event) {
   MAY_FAIL();
-  if (state.card != nullptr && local != nullptr) {
+  if (state().card != nullptr && local != nullptr) {
     size_t group = 1;
     for (cl_uint axis = 0; axis < rank; ++axis) {
       if (global[axis] == 0 || global[axis] > UINT32_MAX) return CL_INVALID_GLOBAL_WORK_SIZE;
@@ -219,8 +224,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
   }
   const cl_int status = REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, global, local, waits, list, event);
   if (status == CL_SUCCESS) {
-    const std::lock_guard lock(state.mutex);
-    state.counts.most_queued = std::max(state.counts.most_queued, ++state.counts.launches - state.launches_done);
+    const std::lock_guard lock(state().mutex);
+    state().counts.most_queued =
+        std::max(state().counts.most_queued, ++state().counts.launches - state().launches_done);
   }
   return queued(status, event);
 }
@@ -272,8 +278,8 @@ cl_int clFinish(cl_command_queue queue) {
 cl_int clWaitForEvents(cl_uint count, const cl_event* events) {
   MAY_FAIL();
   const cl_int status = REAL(clWaitForEvents)(count, events);
-  const std::lock_guard lock(state.mutex);
+  const std::lock_guard lock(state().mutex);
   for (cl_uint i = 0; i < count; ++i)
-    state.launches_done = std::max(state.launches_done, state.launches_before[events[i]]);
+    state().launches_done = std::max(state().launches_done, state().launches_before[events[i]]);
   return status;
 }
