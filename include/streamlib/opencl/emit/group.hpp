@@ -67,7 +67,8 @@ uint claim(global uint* counter, uint count) {
 
 // The sum of `mine` over the work-items before this one.
 uint sum_before(uint mine, local uint* rows, uint* total) {
-  const uint item = get_local_id(0), identity = 0;
+  const int item = get_local_id(0);  // Signed, so that the places in a row are known to differ.
+  const uint identity = 0;
   uint before, whole, next;
   SCAN_GROUP(ASSIGN, ADD)
   *total = whole;
