@@ -127,7 +127,8 @@ class FaultLog final : ExitTask {
     for (const Watches::Entry& entry : watches.list)
       if (settle(*entry.watch); entry.is_spoilt()) report(*entry.watch, news);
     std::erase_if(watches.list, [](const Watches::Entry& entry) { return !entry.is_spoilt(); });
-    if (!(watches.has_any = !watches.list.empty())) return;
+    watches.has_any = !watches.list.empty();
+    if (watches.list.empty()) return;
     if (news.empty())
       news.add(
           "the stream, or one that it was computed from, was left half written: $0. Fill it, or copy into all of it",
