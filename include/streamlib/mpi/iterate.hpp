@@ -3,7 +3,7 @@
 #include <optional>
 
 #include <streamlib/mpi/round.hpp>
-#include <streamlib/runtime/launch_activity.hpp>
+#include <streamlib/runtime/fault_scope.hpp>
 
 namespace streamlib {
 namespace detail::mpi {
@@ -64,7 +64,7 @@ inline void agree_on_outputs(const Group& group, const Failure& failure, std::sp
   group.agree(failure);
 } catch (const Error& error) {
   for (const DistributedCall& call : calls)
-    for (Storage* output : activity_of({&call.whole, 1}).outputs) fault_log().spoil(output->watches, error.what());
+    for_each_stream({&call.whole, 1}, true, [&](Storage& output) { fault_log().spoil(output.watches, error.what()); });
   throw;
 }
 

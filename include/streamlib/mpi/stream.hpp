@@ -48,7 +48,7 @@ class DistributedStream {
   DistributedStream& operator=(DistributedStream&& other) noexcept {
     DistributedStream taken(std::move(other));
     std::swap(slab_, taken.slab_);
-    if (taken.slab_.region.storage != nullptr) taken.slab_.region.storage->is_discarded = true;
+    discard(taken.slab_.region);
     return *this;
   }
   ~DistributedStream() = default;

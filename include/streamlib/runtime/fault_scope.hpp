@@ -8,6 +8,15 @@
 
 namespace streamlib::detail {
 
+STREAMLIB_OUTLINED inline void for_each_stream(std::span<const Call> calls, bool only_outputs,
+                                               FunctionRef<void(Storage&)> visit) {
+  for (const Call& call : calls)
+    for (int i = 0; i < call.count(); ++i)
+      if (Storage* storage = call.arguments[i].region.storage.get();
+          storage != nullptr && (!only_outputs || is_output(call.parameter(i).role)))
+        visit(*storage);
+}
+
 /// Gives the launches of some calls somewhere to record a fault, and sees that it is thrown: at once on the CPU, and
 /// on every device whenever what they wrote is read.
 class FaultScope {
@@ -15,7 +24,7 @@ class FaultScope {
   /// `launches` has one for each call.
   STREAMLIB_OUTLINED FaultScope(std::span<const Call> calls, Launch* launches) : calls_(calls) {
     Backend& backend = *calls[0].backend;
-    for_each_stream(false, [&](Storage& storage) {
+    for_each_stream(calls, false, [&](Storage& storage) {
       if (!storage.watches.has_any) return;
       if (!is_replaced(storage)) return fault_log().inherit(storage.watches, depends_);
       Watches unreported;
@@ -40,28 +49,20 @@ class FaultScope {
   STREAMLIB_OUTLINED void close(bool has_waited) {
     FaultLog& log = fault_log();
     if (watch_ != nullptr) log.arm(watch_, depends_);
-    for_each_stream(true, [&](Storage& storage) {
+    for_each_stream(calls_, true, [&](Storage& storage) {
       if (storage.watches.has_any && is_replaced(storage)) log.note_replacement(storage.watches);
       log.inherit(depends_, storage.watches);
     });
     for (std::size_t i = 0; i < faults_.size(); ++i) {
       if (faults_[i].is_set == 0) continue;
       const std::string message = describe_fault(faults_[i], calls_[i].program(), calls_[i].site);
-      for_each_stream(true, [&](Storage& storage) { log.spoil(storage.watches, message); });
+      for_each_stream(calls_, true, [&](Storage& storage) { log.spoil(storage.watches, message); });
       throw KernelFault(message);
     }
     if (has_waited) log.throw_any(depends_);
   }
 
  private:
-  STREAMLIB_OUTLINED void for_each_stream(bool only_outputs, FunctionRef<void(Storage&)> visit) const {
-    for (const Call& call : calls_)
-      for (int i = 0; i < call.count(); ++i)
-        if (Storage* storage = call.arguments[i].region.storage.get();
-            storage != nullptr && (!only_outputs || is_output(call.parameter(i).role)))
-          visit(*storage);
-  }
-
   /// Whether the first call that takes a stream stores to all of it, and does nothing else with it.
   STREAMLIB_OUTLINED bool is_replaced(const Storage& storage) const {
     for (const Call& call : calls_) {

@@ -17,12 +17,8 @@ STREAMLIB_ENTRY void check_steps(Steps steps, std::span<const Call> calls) {
 /// A fault in one launch of an `iterate` spoils the outputs of all, as it does in tiles.
 STREAMLIB_OUTLINED inline void share_faults(std::span<const Call> calls) {
   Watches all;
-  for (const bool is_giving : {false, true})
-    for (const Call& call : calls)
-      for (int i = 0; i < call.count(); ++i)
-        if (Storage* storage = call.arguments[i].region.storage.get();
-            storage != nullptr && is_output(call.parameter(i).role))
-          is_giving ? fault_log().inherit(all, storage->watches) : fault_log().inherit(storage->watches, all);
+  for_each_stream(calls, true, [&](Storage& output) { fault_log().inherit(output.watches, all); });
+  for_each_stream(calls, true, [&](Storage& output) { fault_log().inherit(all, output.watches); });
 }
 
 STREAMLIB_OUTLINED inline void run_sweeps(Steps steps, std::span<Call> calls) try {
